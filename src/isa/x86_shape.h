@@ -4,6 +4,9 @@
 #pragma once
 
 #include <Zydis/Zydis.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 #include "isa/flow.h"
 

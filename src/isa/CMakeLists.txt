@@ -1,0 +1,1 @@
+sonde_library(isa sonde_base Zydis::Zydis)
