@@ -1,0 +1,63 @@
+#include "profile/profile.h"
+
+static void free_strings(profile_strings *strings)
+{
+    ARRAY_EACH (string, strings)
+        free(*string);
+    array_free(strings);
+}
+
+static void free_run(struct profile_run *run)
+{
+    free(run->sonde_version);
+    free_strings(&run->command);
+    free_strings(&run->options);
+    free_strings(&run->notes);
+    free(run->directory);
+    free(run->host_name);
+    free(run->cpu_model);
+    ARRAY_EACH (cache, &run->caches)
+        free(cache->kind);
+    array_free(&run->caches);
+}
+
+static void free_code(struct profile *profile)
+{
+    ARRAY_EACH (module, &profile->modules) {
+        free(module->path);
+        free(module->build_id);
+    }
+    ARRAY_EACH (file, &profile->files)
+        free(file->path);
+    ARRAY_EACH (function, &profile->functions) {
+        free(function->name);
+        free(function->symbol);
+    }
+    ARRAY_EACH (location, &profile->locations)
+        free(location->inlined);
+    ARRAY_EACH (block, &profile->blocks) {
+        free(block->bytes);
+        free(block->locations);
+    }
+    array_free(&profile->modules);
+    array_free(&profile->files);
+    array_free(&profile->functions);
+    array_free(&profile->locations);
+    array_free(&profile->blocks);
+}
+
+void profile_free(struct profile *profile)
+{
+    ARRAY_EACH (run, &profile->runs)
+        free_run(run);
+    ARRAY_EACH (process, &profile->processes)
+        free(process->program);
+    ARRAY_EACH (region, &profile->regions)
+        free(region->name);
+    array_free(&profile->runs);
+    array_free(&profile->processes);
+    array_free(&profile->threads);
+    array_free(&profile->regions);
+    array_free(&profile->region_entries);
+    free_code(profile);
+}
