@@ -18,6 +18,10 @@ struct symbols;
 int symbols_open(int fd, const char *path, struct symbols **opened, struct error *error);
 void symbols_close(struct symbols *symbols);
 
+/* Makes symbols_load() look for debug files in `folder`, which must outlast that call, instead of
+ * /usr/lib/debug. */
+void symbols_set_debug_root(struct symbols *symbols, const char *folder);
+
 /* In hexadecimal, or NULL. */
 const char *symbols_build_id(const struct symbols *symbols);
 
@@ -34,7 +38,7 @@ typedef int symbols_visitor(void *context, const struct symbols_definition *defi
 
 /* Visits the functions whose symbol is exactly `symbol`, in any version, in the file's own
  * tables. Quick: needs no symbols_load() and opens no debug file. A visitor's nonzero result stops
- * the visit and is returned. */
+ * the visit and is returned; so is -1 if memory runs out. */
 int symbols_find_symbol(struct symbols *symbols, const char *symbol, symbols_visitor *visit,
                         void *context);
 
