@@ -1,11 +1,29 @@
 #include "isa/x86_shape.h"
 
+/* Zydis accepts the first Xeon Phi's own instructions even when not asked to. They fault on every
+ * x86-64 processor. */
+static bool is_knights_corner(const ZydisDecodedInstruction *decoded)
+{
+    ZydisISAExt extension = decoded->meta.isa_ext;
+    return decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_MVEX || extension == ZYDIS_ISA_EXT_KNC ||
+           extension == ZYDIS_ISA_EXT_KNCE || extension == ZYDIS_ISA_EXT_KNCV;
+}
+
 ZyanStatus x86_decode(const uint8_t *bytes, size_t size, struct x86_instruction *instruction)
 {
     ZydisDecoder decoder;
+    ZydisDecoderContext context;
+    ZydisDecodedInstruction *decoded = &instruction->decoded;
+    if (size == 0)
+        return ZYDIS_STATUS_NO_MORE_DATA;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    return ZydisDecoderDecodeFull(&decoder, bytes, size, &instruction->decoded,
-                                  instruction->operands);
+    ZYAN_CHECK(ZydisDecoderDecodeInstruction(&decoder, &context, bytes, size, decoded));
+    if (is_knights_corner(decoded))
+        return ZYDIS_STATUS_DECODING_ERROR;
+    for (int i = decoded->operand_count; i < ZYDIS_MAX_OPERAND_COUNT; i++)
+        instruction->operands[i] = (ZydisDecodedOperand){.type = ZYDIS_OPERAND_TYPE_UNUSED};
+    return ZydisDecoderDecodeOperands(&decoder, &context, decoded, instruction->operands,
+                                      decoded->operand_count);
 }
 
 enum isa_flow x86_flow(const struct x86_instruction *instruction)
@@ -58,13 +76,49 @@ static struct x86_activity gather_or_scatter(const struct x86_instruction *instr
     return activity;
 }
 
+static bool is_evex_scalar(const ZydisDecodedInstruction *decoded)
+{
+    switch (decoded->meta.isa_set) {
+    case ZYDIS_ISA_SET_AVX512F_SCALAR:
+    case ZYDIS_ISA_SET_AVX512DQ_SCALAR:
+    case ZYDIS_ISA_SET_AVX512ER_SCALAR:
+    case ZYDIS_ISA_SET_AVX512_4FMAPS_SCALAR:
+    case ZYDIS_ISA_SET_AVX512_FP16_SCALAR:
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* The operands of a masked instruction are the destination, the mask and then the sources. */
 static unsigned opmask_lanes(const struct x86_instruction *instruction)
 {
-    const ZydisDecodedOperand *operands = instruction->operands;
-    bool writes_mask = operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-                       ZydisRegisterGetClass(operands[0].reg.value) == ZYDIS_REGCLASS_MASK;
-    unsigned lanes = operands[writes_mask ? 2 : 0].element_count;
-    return lanes ? lanes : 1;
+    const ZydisDecodedInstruction *decoded = &instruction->decoded;
+    const ZydisDecodedOperand *destination = &instruction->operands[0];
+    const ZydisDecodedOperand *source = &instruction->operands[2];
+    unsigned vector_bits = decoded->avx.vector_length;
+    if (is_evex_scalar(decoded))
+        return 1;
+    if (decoded->mnemonic == ZYDIS_MNEMONIC_VPSHUFBITQMB)
+        return vector_bits / 8;
+    if (decoded->mnemonic == ZYDIS_MNEMONIC_VCVTNE2PS2BF16)
+        return vector_bits / 16;
+    /* A compare writes a bit for each source lane, and a narrowing fills part of a register. */
+    bool may_narrow = decoded->meta.category == ZYDIS_CATEGORY_CONVERT ||
+                      decoded->meta.category == ZYDIS_CATEGORY_DATAXFER;
+    if (destination->element_size == 1 ||
+        (may_narrow && source->element_size > destination->element_size))
+        return vector_bits / source->element_size;
+    return destination->element_count;
+}
+
+/* Processors take either prefix on any string instruction, whatever the manual lists. */
+static bool has_repeat_prefix(const ZydisDecodedInstruction *decoded)
+{
+    for (int i = 0; i < decoded->raw.prefix_count; i++)
+        if (decoded->raw.prefixes[i].value == 0xf2 || decoded->raw.prefixes[i].value == 0xf3)
+            return true;
+    return false;
 }
 
 struct x86_activity x86_activity(const struct x86_instruction *instruction)
@@ -99,15 +153,14 @@ struct x86_activity x86_activity(const struct x86_instruction *instruction)
         break;
     }
     ZydisInstructionCategory category = decoded->meta.category;
-    if (category == ZYDIS_CATEGORY_STRINGOP || category == ZYDIS_CATEGORY_IOSTRINGOP) {
-        bool repeats = decoded->attributes &
-                       (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE);
-        return (struct x86_activity){.kind = repeats ? X86_REPEATED : X86_FIXED};
-    }
+    if (category == ZYDIS_CATEGORY_STRINGOP || category == ZYDIS_CATEGORY_IOSTRINGOP)
+        return (struct x86_activity){.kind = has_repeat_prefix(decoded) ? X86_REPEATED : X86_FIXED};
     if (decoded->meta.isa_ext == ZYDIS_ISA_EXT_AVX2GATHER ||
         decoded->meta.exception_class == ZYDIS_EXCEPTION_CLASS_E12)
         return gather_or_scatter(instruction);
-    if (decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX && decoded->raw.evex.aaa)
+    bool is_prefetch = decoded->meta.exception_class == ZYDIS_EXCEPTION_CLASS_E12NP;
+    if (decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX && decoded->raw.evex.aaa &&
+        !is_prefetch)
         return (struct x86_activity){
             .kind = X86_OPMASK, .mask = decoded->avx.mask.reg, .lanes = opmask_lanes(instruction)};
     return (struct x86_activity){.kind = X86_FIXED};

@@ -1,0 +1,15 @@
+#include "isa/x86_facts.h"
+
+bool facts_decode(const uint8_t *bytes, size_t size, struct facts *facts)
+{
+    struct x86_instruction instruction;
+    if (!ZYAN_SUCCESS(x86_decode(bytes, size, &instruction)))
+        return false;
+    terms_begin(facts, x86_flow(&instruction));
+    facts->opcode = x86_opcode(&instruction);
+    facts->length = instruction.decoded.length;
+    x86_add_accesses(&instruction, facts);
+    struct work work = x86_work(&instruction);
+    terms_add_work(facts, &work);
+    return true;
+}
