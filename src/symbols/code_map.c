@@ -18,8 +18,8 @@ static void note_source(struct code_map *map, const char *file)
 {
     static const char *const fortran[] = {".f",   ".for", ".ftn", ".f77",
                                           ".f90", ".f95", ".f03", ".f08"};
-    static const char *const start_up[] = {"crtstuff.c", "crtfastmath.c", "init.c", "abi-note.c",
-                                           "elf-init.c"};
+    static const char *const start_up[] = {"crtstuff.c", "offloadstuff.c", "crtfastmath.c",
+                                           "init.c",     "abi-note.c",     "elf-init.c"};
     const char *extension = strrchr(file, '.');
     if (!extension || strcmp(extension, ".o") == 0 || is_among(file, start_up, LENGTH_OF(start_up)))
         return;
@@ -57,6 +57,7 @@ static bool add_table(struct code_map *map, const struct symbol_table *table)
             .text = text,
             .name = symbol_name_parse(text),
             .source = is_private ? source : WHOLE_PROGRAM,
+            .index = i,
             .type = GELF_ST_TYPE(entry.st_info),
             .binding = GELF_ST_BIND(entry.st_info),
         };
@@ -201,7 +202,8 @@ bool code_map_build(struct code_map *map, const struct elf_file *file,
         return false;
     array_sort(&map->symbols, compare_symbols);
     return unwind_ranges_read(file, &map->unwound) && add_routines(map) &&
-           add_stubs(map, dynamic) && range_map_finish(&map->named);
+           add_stubs(map, dynamic) && plt_add_tables(file, &map->linkage) &&
+           range_map_finish(&map->named);
 }
 
 void code_map_free(struct code_map *map)
@@ -210,6 +212,7 @@ void code_map_free(struct code_map *map)
     array_free(&map->routines);
     range_map_free(&map->named);
     range_map_free(&map->unwound);
+    range_map_free(&map->linkage);
 }
 
 bool code_map_find(const struct code_map *map, uint64_t address, struct range *piece)

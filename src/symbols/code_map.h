@@ -11,6 +11,7 @@ struct code_symbol {
     const char *text;
     struct symbol_name name;
     uint32_t source; /* numbers the source file that it is private to, or WHOLE_PROGRAM */
+    uint32_t index;  /* in its table */
     uint8_t type, binding;
     bool is_stub;
 };
@@ -27,6 +28,7 @@ struct code_map {
     ARRAY(struct routine) routines;
     struct range_map named;   /* to routines */
     struct range_map unwound; /* from .eh_frame */
+    struct range_map linkage; /* the procedure linkage tables */
     bool has_fortran_sources, has_other_sources;
 };
 

@@ -22,7 +22,9 @@ enum {
     LARGEST_COPIED = 16 << 20,
     /* A section that claims to inflate by more is damaged. */
     LARGEST_RATIO = 2048,
-    HUGE_PAGE = 2 << 20,
+    /* Zeros follow each section, to end a string that damage left open. */
+    TERMINATOR_SIZE = 8,
+
 };
 
 /* The values of ch_type. */
@@ -94,20 +96,22 @@ static uint64_t round_up(uint64_t value, uint64_t unit)
     return (value + unit - 1) / unit * unit;
 }
 
-/* Returns the size of the image. Zeros follow each section, to end a string that damage left open.
- */
+/* Returns the size of the image. A section's packed bytes are read to just after it, where the next
+ * sections will go, because touching fresh memory costs more than the reading. */
 static size_t lay_out(const struct elf_file *file, struct source sources[])
 {
-    uint64_t page = getpagesize(), end = sizeof(struct image_headers);
+    uint64_t page = getpagesize(), end = sizeof(struct image_headers), size = 0;
     for (size_t i = 0; i < LENGTH_OF(needed); i++) {
         struct source *source = &sources[i];
         const struct elf_section *section = find_section(file, needed[i]);
         if (!section || !describe(file, section, source))
             *source = (struct source){0};
         source->place = round_up(end, page) + (is_mapped(source) ? source->offset % page : 0);
-        end = source->place + source->size + sizeof(uint64_t);
+        end = source->place + source->size + TERMINATOR_SIZE;
+        uint64_t reach = end + (source->packing == PLAIN ? 0 : source->stored_size);
+        size = reach > size ? reach : size;
     }
-    return round_up(end, page);
+    return round_up(size, page);
 }
 
 static bool unpack(const struct source *source, const void *packed, void *target)
@@ -122,6 +126,17 @@ static bool unpack(const struct source *source, const void *packed, void *target
     return done;
 }
 
+/* One call in place of a fault for every page. Huge pages would be quicker still, but in a virtual
+ * machine they now and then stall for 30 ms. */
+static void prefault(void *start, size_t size)
+{
+#ifdef MADV_POPULATE_WRITE
+    madvise(start, size, MADV_POPULATE_WRITE);
+#else
+    (void)start, (void)size;
+#endif
+}
+
 static bool fill(const struct elf_file *file, const struct source *source, uint8_t *target)
 {
     if (is_mapped(source)) {
@@ -130,13 +145,12 @@ static bool fill(const struct elf_file *file, const struct source *source, uint8
                     MAP_PRIVATE | MAP_FIXED, file->fd,
                     (off_t)(source->offset - lead)) != MAP_FAILED;
     }
+    prefault(target, source->size);
     if (source->packing == PLAIN)
         return elf_file_read(file, source->offset, target, source->size);
-    void *packed = malloc(source->stored_size);
-    bool done = packed && elf_file_read(file, source->offset, packed, source->stored_size) &&
-                unpack(source, packed, target);
-    free(packed);
-    return done;
+    uint8_t *packed = target + source->size;
+    return elf_file_read(file, source->offset, packed, source->stored_size) &&
+           unpack(source, packed, target);
 }
 
 /* The linker leaves the lines of discarded functions at address 0. libdw sorts all rows together,
@@ -187,6 +201,7 @@ static void build(uint8_t *bytes, const struct elf_file *file, const struct sour
         const struct source *source = &sources[i];
         if (source->size == 0 || !fill(file, source, bytes + source->place))
             continue;
+        memset(bytes + source->place + source->size, 0, TERMINATOR_SIZE);
         if (strcmp(needed[i], "line") == 0)
             banish_dead_lines(bytes + source->place, source->size);
         add_section(headers, ".debug_", needed[i],
@@ -208,13 +223,11 @@ bool dwarf_image_open(struct dwarf_image *image, const struct elf_file *file)
         return false;
     struct source sources[LENGTH_OF(needed)] = {0};
     size_t size = lay_out(file, sources);
-    if (size > HUGE_PAGE)
-        size = round_up(size, HUGE_PAGE);
     void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (bytes == MAP_FAILED)
         return false;
-    madvise(bytes, size, MADV_HUGEPAGE);
+
     *image = (struct dwarf_image){.bytes = bytes, .size = size};
     build(bytes, file, sources);
     image->elf = elf_memory(bytes, size);

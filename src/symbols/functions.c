@@ -123,6 +123,14 @@ static bool read_alike(struct functions *functions, const struct code_symbol *a,
     return alike;
 }
 
+/* `strip --strip-debug` removes the names of source files, but no file has one symbol twice. */
+static bool are_fellows(const struct code_symbol *clone, const struct code_symbol *other)
+{
+    if (clone == other || symbol_is_program_wide(clone->text, clone->name.length))
+        return true;
+    return clone->source == other->source && strcmp(clone->text, other->text) != 0;
+}
+
 static enum kinship kinship(const struct code_symbol *symbol, const struct code_symbol *other)
 {
     bool same_serial = symbol->name.serial == other->name.serial;
@@ -130,9 +138,7 @@ static enum kinship kinship(const struct code_symbol *symbol, const struct code_
     if (!symbol->name.is_clone)
         return !other->name.is_clone && same_serial && beside ? ORIGINAL_BESIDE : STRANGER;
     if (other->name.is_clone)
-        return same_serial && (beside || symbol_is_program_wide(symbol->text, symbol->name.length))
-                   ? FELLOW_CLONE
-                   : STRANGER;
+        return same_serial && are_fellows(symbol, other) ? FELLOW_CLONE : STRANGER;
     if (!beside && other->source != WHOLE_PROGRAM)
         return STRANGER;
     if (same_serial)
@@ -140,10 +146,18 @@ static enum kinship kinship(const struct code_symbol *symbol, const struct code_
     return symbol->name.serial == 0 ? RENAMED_ORIGINAL : STRANGER;
 }
 
-/* Lower is closer. Among clones, a whole copy makes a better head than a part. */
-static int distance(const struct code_symbol *symbol, const struct code_symbol *other)
+/* Lower is closer, and UINT64_MAX is no kin. Of originals that are otherwise equal, the nearest in
+ * the symbol table is likeliest to share the clone's source file. Of clones, a whole copy makes a
+ * better head than a part. */
+static uint64_t distance(const struct code_symbol *symbol, const struct code_symbol *other)
 {
-    return (int)kinship(symbol, other) * 4 + other->name.is_cold * 2 + other->name.is_openmp;
+    enum kinship kin = kinship(symbol, other);
+    if (kin == STRANGER)
+        return UINT64_MAX;
+    uint64_t detail = other->name.is_cold * 2 + other->name.is_openmp;
+    if (symbol->name.is_clone && !other->name.is_clone)
+        detail = llabs((long long)symbol->index - other->index);
+    return (uint64_t)kin << 32 | detail;
 }
 
 static bool is_refuted(struct functions *functions, uint32_t routine, int32_t member)
@@ -165,10 +179,10 @@ static int32_t closest_kin(struct functions *functions, uint32_t routine,
                            const struct code_symbol *symbol, int32_t family)
 {
     int32_t closest = NONE;
-    int least = STRANGER * 4;
+    uint64_t least = UINT64_MAX;
     for (int32_t i = functions->first_members.items[family]; i != NONE;
          i = functions->members[i].next) {
-        int found = distance(symbol, &functions->map->symbols.items[i]);
+        uint64_t found = distance(symbol, &functions->map->symbols.items[i]);
         if (found < least && (symbol != code_map_symbol(functions->map, routine) ||
                               !is_refuted(functions, routine, i))) {
             least = found;

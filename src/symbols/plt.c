@@ -6,6 +6,8 @@
 
 enum { STUB_ALIGNMENT = 8, LONGEST_STUB = 16 };
 
+static const char *const tables[] = {".plt", ".plt.sec", ".plt.got", ".plt.bnd", ".iplt"};
+
 typedef ARRAY(GElf_Rela) relocations;
 
 static int compare_slots(const void *left, const void *right)
@@ -88,7 +90,7 @@ static bool read_stubs(const struct elf_section *section, const relocations *slo
 
 bool plt_read(const struct elf_file *file, const struct symbol_table *dynamic, plt_stubs *stubs)
 {
-    static const char *const tables[] = {".plt", ".plt.sec", ".plt.got", ".plt.bnd", ".iplt"};
+
     if (file->header.e_machine != EM_X86_64)
         return true;
     relocations slots = {0};
@@ -97,4 +99,15 @@ bool plt_read(const struct elf_file *file, const struct symbol_table *dynamic, p
         done = read_stubs(elf_file_section(file, tables[i]), &slots, dynamic, stubs);
     array_free(&slots);
     return done;
+}
+
+bool plt_add_tables(const struct elf_file *file, struct range_map *map)
+{
+    for (size_t i = 0; i < LENGTH_OF(tables); i++) {
+        const struct elf_section *table = elf_file_section(file, tables[i]);
+        if (table && !range_map_add(map, table->header.sh_addr,
+                                    table->header.sh_addr + table->header.sh_size, 0))
+            return false;
+    }
+    return range_map_finish(map);
 }

@@ -11,5 +11,7 @@ struct plt_stub {
 
 typedef ARRAY(struct plt_stub) plt_stubs;
 
-/* False if memory runs out. */
+/* Both are false if memory runs out. */
 bool plt_read(const struct elf_file *file, const struct symbol_table *dynamic, plt_stubs *stubs);
+/* Fills in and finishes a map of the tables' whole extent. */
+bool plt_add_tables(const struct elf_file *file, struct range_map *map);

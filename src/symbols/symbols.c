@@ -247,6 +247,10 @@ int symbols_frames_at(struct symbols *symbols, uint64_t address,
 {
     if (symbols_load(symbols, error) < 0)
         return -1;
+    /* Stubs have no lines, and looking in vain would read the head of every compile unit. */
+    struct range table;
+    if (range_map_find(&symbols->map.linkage, address, &table))
+        return 0;
     int count = debug_info_frames_at(symbols->debug, address, frames);
     return debug_info_ran_out_of_memory(symbols->debug) ? error_no_memory(error) : count;
 }
