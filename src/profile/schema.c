@@ -7,11 +7,11 @@
 
 /* Each of these describes a field of `struct ROW`. */
 #define FIELD(field, column_type)                                                                  \
-    .name = #field, .type = column_type, .offset = offsetof(ROW, field)
+    .name = #field, .type = (column_type), .offset = offsetof(ROW, field)
 #define RANGE(field, from, to) FIELD(field, COLUMN_INT32), .least = (from), .most = (to)
 #define NATURAL(field) RANGE(field, 0, INT32_MAX)
 #define ANY_INT32(field) RANGE(field, INT32_MIN, INT32_MAX)
-#define REFERENCE(field, table) FIELD(field, COLUMN_REFERENCE), .target = table
+#define REFERENCE(field, table) FIELD(field, COLUMN_REFERENCE), .target = (table)
 #define OPTIONAL .is_optional = true
 #define ID .name = "id", .type = COLUMN_INDEX
 #define RUN .name = "run", .type = COLUMN_RUN, .target = TABLE_RUNS
@@ -164,7 +164,7 @@ static const struct column sums[] = {
 };
 #undef ROW
 
-#define COLUMNS(list) .column_count = LENGTH_OF(list), .columns = list
+#define COLUMNS(list) .column_count = LENGTH_OF(list), .columns = (list)
 #define ARRAY_IN(type, array)                                                                      \
     .array_offset = offsetof(type, array), .row_size = sizeof *((type *)NULL)->array.items
 #define IN_PROFILE(array)                                                                          \

@@ -6,27 +6,25 @@
 #include "profile/database.h"
 #include "profile/schema.h"
 
-/* Streamed rows go in this many to a statement, which keeps SQLite's cursor on the last page. */
+/* Rows go in this many to a statement, which keeps SQLite's cursor on the last page. */
 enum { BATCH_ROWS = 32 };
 
 struct table_writer {
     sqlite3_stmt *insert_one, *insert_batch; /* prepared on first use */
     struct table_digest digest;
+    struct value batch[BATCH_ROWS * SCHEMA_MOST_COLUMNS];
+    int batched_rows;
 };
 
-struct batch {
-    struct value values[BATCH_ROWS * SCHEMA_MOST_COLUMNS];
-    int row_count;
-};
+typedef ARRAY(char) text_buffer;
 
 struct profile_writer {
     char *path;
     struct output_file *file;
     struct database database;
     struct table_writer tables[TABLE_COUNT];
-    struct batch batches[TABLE_COUNT - TABLE_EXECUTIONS];
-    ARRAY(char) locations_text;
-    bool has_failed; /* rows were lost, so there can be no commit */
+    text_buffer locations_texts[BATCH_ROWS]; /* of the blocks in the batch */
+    bool has_failed;                         /* rows were lost, so there can be no commit */
     struct error failure;
 };
 
@@ -108,7 +106,7 @@ static int insert_rows(struct profile_writer *writer, enum table_id id, const st
     return 0;
 }
 
-/* Writes backwards from `end` and returns the start. With snprintf, blocks take twice as long. */
+/* Writes backwards from `end` and returns the start. It runs for every instruction. */
 static char *prepend_number(char *end, int32_t number)
 {
     int64_t rest = llabs(number);
@@ -124,8 +122,9 @@ static struct value locations_value(struct profile_writer *writer,
                                     const struct profile_block *block)
 {
     size_t room = sizeof "[]" + block->instruction_count * sizeof "-2147483648";
-    writer->locations_text.count = 0;
-    char *text = array_extend(&writer->locations_text, room);
+    text_buffer *buffer = &writer->locations_texts[writer->tables[TABLE_BLOCKS].batched_rows];
+    buffer->count = 0;
+    char *text = array_extend(buffer, room);
     if (!text) {
         fail_because(writer, "out of memory");
         return (struct value){0};
@@ -169,18 +168,30 @@ static struct value field_value(struct profile_writer *writer, const struct colu
     }
 }
 
+/* What `row` points to must last until the commit. `run` and `index` say where an array has it. */
+static void add_row(struct profile_writer *writer, enum table_id id, const void *row, size_t run,
+                    size_t index)
+{
+    const struct table *table = &schema_tables[id];
+    struct table_writer *state = &writer->tables[id];
+    struct value *values = &state->batch[state->batched_rows * table->column_count];
+    for (int at = 0; at < table->column_count; at++) {
+        const struct column *column = &table->columns[at];
+        if (column->type == COLUMN_RUN || column->type == COLUMN_INDEX)
+            values[at] = (struct value){.integer = column->type == COLUMN_RUN ? run : index};
+        else
+            values[at] = field_value(writer, column, row);
+    }
+    if (++state->batched_rows == BATCH_ROWS) {
+        insert_rows(writer, id, state->batch, BATCH_ROWS);
+        state->batched_rows = 0;
+    }
+}
+
 static int stream_row(struct profile_writer *writer, enum table_id id, const void *row,
                       struct error *error)
 {
-    const struct table *table = &schema_tables[id];
-    struct batch *batch = &writer->batches[id - TABLE_EXECUTIONS];
-    struct value *values = &batch->values[batch->row_count * table->column_count];
-    for (int at = 0; at < table->column_count; at++)
-        values[at] = field_value(writer, &table->columns[at], row);
-    if (++batch->row_count == BATCH_ROWS) {
-        insert_rows(writer, id, batch->values, BATCH_ROWS);
-        batch->row_count = 0;
-    }
+    add_row(writer, id, row, 0, 0);
     return outcome(writer, error);
 }
 
@@ -204,46 +215,26 @@ struct profile_sink profile_writer_sink(struct profile_writer *writer)
     return (struct profile_sink){writer, stream_execution, stream_edge, stream_sum};
 }
 
-static void write_last_batch(struct profile_writer *writer, enum table_id id)
+/* `home` is the profile, or its run number `run`. */
+static void add_array(struct profile_writer *writer, enum table_id id, const void *home, size_t run)
 {
-    const struct batch *batch = &writer->batches[id - TABLE_EXECUTIONS];
-    for (int row = 0; row < batch->row_count; row++)
-        insert_rows(writer, id, &batch->values[row * schema_tables[id].column_count], 1);
+    size_t count;
+    const char *rows = schema_rows(&schema_tables[id], home, &count);
+    for (size_t index = 0; index < count && !writer->has_failed; index++)
+        add_row(writer, id, rows + index * schema_tables[id].row_size, run, index);
 }
 
-/* `home` is the profile, or its run number `run`. */
-static void write_array(struct profile_writer *writer, enum table_id id, const void *home,
-                        size_t run)
+static void finish_table(struct profile_writer *writer, enum table_id id,
+                         const struct profile *profile)
 {
     const struct table *table = &schema_tables[id];
-    size_t count;
-    const char *rows = schema_rows(table, home, &count);
-    for (size_t index = 0; index < count && !writer->has_failed; index++) {
-        struct value values[SCHEMA_MOST_COLUMNS] = {0};
-        if (table->home == HOME_RUN)
-            values[0].integer = run;
-        values[table->key_count - 1].integer = index;
-        for (int at = table->key_count; at < table->column_count; at++)
-            values[at] = field_value(writer, &table->columns[at], rows + index * table->row_size);
-        insert_rows(writer, id, values, 1);
-    }
-}
-
-static void write_table(struct profile_writer *writer, enum table_id id,
-                        const struct profile *profile)
-{
-    switch (schema_tables[id].home) {
-    case HOME_PROFILE:
-        write_array(writer, id, profile, 0);
-        break;
-    case HOME_RUN:
-        for (size_t run = 0; run < profile->runs.count; run++)
-            write_array(writer, id, &profile->runs.items[run], run);
-        break;
-    case HOME_STREAM:
-        write_last_batch(writer, id);
-        break;
-    }
+    if (table->home == HOME_PROFILE)
+        add_array(writer, id, profile, 0);
+    for (size_t run = 0; table->home == HOME_RUN && run < profile->runs.count; run++)
+        add_array(writer, id, &profile->runs.items[run], run);
+    const struct table_writer *state = &writer->tables[id];
+    for (int row = 0; row < state->batched_rows; row++)
+        insert_rows(writer, id, &state->batch[row * table->column_count], 1);
 }
 
 static char *contents_sql(const struct profile_writer *writer)
@@ -262,7 +253,7 @@ int profile_writer_commit(struct profile_writer *writer, const struct profile *p
                           struct error *error)
 {
     for (enum table_id id = 0; id < TABLE_COUNT; id++)
-        write_table(writer, id, profile);
+        finish_table(writer, id, profile);
     if (writer->has_failed || execute(writer, contents_sql(writer)) ||
         execute(writer, sqlite3_mprintf("COMMIT")))
         return outcome(writer, error);
@@ -321,7 +312,8 @@ void profile_writer_close(struct profile_writer *writer)
     }
     database_close(&writer->database);
     output_file_close(writer->file);
-    array_free(&writer->locations_text);
+    for (int row = 0; row < BATCH_ROWS; row++)
+        array_free(&writer->locations_texts[row]);
     free(writer->path);
     free(writer);
 }

@@ -10,20 +10,46 @@ enum { MANY_ROWS = 10007 }; /* a prime, so that any step visits every row */
 
 static struct error error;
 
+static void assert_holds(const char *path, const struct sample *sample)
+{
+    char *expected = describe_sample(sample), *found = describe_file(path, &error);
+    assert_string_equal(found ? found : error.message, expected);
+    free(expected);
+    free(found);
+}
+
 static void assert_holds_sample(const char *path)
 {
     struct sample sample;
     sample_fill(&sample, 0);
-    char *expected = describe_sample(&sample), *found = describe_file(path, &error);
-    assert_string_equal(found ? found : error.message, expected);
-    free(expected);
-    free(found);
+    assert_holds(path, &sample);
 }
 
 TEST(every_field_comes_back)
 {
     write_plain_sample("p", 0);
     assert_holds_sample("p");
+}
+
+TEST(many_blocks_each_keep_their_locations)
+{
+    enum { COUNT = 150 };
+    struct sample sample;
+    sample_fill(&sample, 0);
+    struct profile_location locations[COUNT] = {0};
+    struct profile_block blocks[COUNT];
+    int32_t places[COUNT][3];
+    for (int32_t at = 0; at < COUNT; at++) {
+        memcpy(places[at], (int32_t[]){at, PROFILE_NONE, COUNT - 1 - at}, sizeof places[at]);
+        locations[at].caller = at - 1;
+        blocks[at] = sample.blocks[0];
+        blocks[at].locations = places[at];
+    }
+    sample.profile.locations.items = locations;
+    sample.profile.blocks.items = blocks;
+    sample.profile.locations.count = sample.profile.blocks.count = COUNT;
+    sample_write(&sample, "p");
+    assert_holds("p", &sample);
 }
 
 TEST(an_empty_profile_comes_back)
@@ -193,6 +219,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         IN_SCRATCH(every_field_comes_back),
+        IN_SCRATCH(many_blocks_each_keep_their_locations),
         IN_SCRATCH(an_empty_profile_comes_back),
         IN_SCRATCH(no_path_is_special_and_no_side_file_is_made),
         IN_SCRATCH(other_programs_can_query_it),
