@@ -136,7 +136,7 @@ contains
         saved_errno = errno
         ignored = pthread_mutex_lock(lock)
         if (mode == unknown) call probe()
-        if (mode == timed .and. (request == ask_begin .or. request == ask_end)) &
+        if (mode == timed .and. name /= "") & ! a log line needs a name
             call time_region(request, name(:min(len_trim(name), name_max)))
         ignored = pthread_mutex_unlock(lock)
         errno = saved_errno

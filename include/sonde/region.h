@@ -276,7 +276,7 @@ SONDE_LOCAL int sonde_request_slowly(int mode, int request, const char *name)
     int saved_errno = errno;
     if (mode == SONDE_MODE_UNKNOWN)
         mode = sonde_probe();
-    if (mode == SONDE_MODE_TIMED && name)
+    if (mode == SONDE_MODE_TIMED && name && name[strspn(name, " ")]) /* a log line needs a name */
         sonde_time_region(request, name);
     errno = saved_errno;
     return mode == SONDE_MODE_COUNTED;

@@ -126,6 +126,11 @@ def test_names_are_cut_and_kept_to_one_line(tmp_path, script):
     assert "#" not in (tmp_path / "log").read_text()
 
 
+def test_only_named_regions_are_logged(tmp_path, script):
+    run(tmp_path, script, "+", "+ ", "off", "on", "+a", "-a", "- ", "-")
+    assert entries_in(tmp_path / "log") == [("a", 1)]
+
+
 def test_many_names_stay_apart(tmp_path, script):
     names = sorted(str(number) for number in range(1000))
     run(tmp_path, script, *(sign + name for sign in "+-+-" for name in names))
