@@ -249,9 +249,10 @@ static int32_t parent_of_unclaimed(struct functions *functions, uint32_t body)
     if (!reference)
         return NONE;
     struct source_function author = debug_info_author_of(functions->debug, reference->place);
-    if (author.name && are_defined_apart(&author, source_of(functions, reference->referrer)))
-        return adopt(functions, body, &author);
-    return (int32_t)reference->referrer;
+    const struct source_function *host = source_of(functions, reference->referrer);
+    bool was_inlined = author.name && host->name &&
+                       (strcmp(author.name, host->name) != 0 || are_defined_apart(&author, host));
+    return was_inlined ? adopt(functions, body, &author) : (int32_t)reference->referrer;
 }
 
 static int32_t parent_of(struct functions *functions, uint32_t routine)
