@@ -1,0 +1,269 @@
+/* sonde report: options and messages. */
+#include <getopt.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/output_file.h"
+#include "cli/cli.h"
+#include "report/report.h"
+
+static const char help[] =
+    "Usage: sonde report [OPTION...] FILE\n"
+    "Shows what a profile from 'sonde run' or 'sonde merge' holds.\n"
+    "\n"
+    "  --format FORMAT      text (the default), json or csv\n"
+    "  -o, --output PATH    write there instead of to standard output\n"
+    "  --by VIEW[,VIEW...]  what to show; without it, text gives an overview, JSON\n"
+    "                       everything and CSV the functions\n"
+    "  --top N|all          rows in each table (text: 10, or 25 with --by; else all)\n"
+    "  --sort KEY           a counter such as flops, loads or bytes_stored; or calls,\n"
+    "                       executions or name (default: instructions)\n"
+    "  --exact              whole numbers in text tables, rather than 1.23 M\n"
+    "  --full-names         do not shorten names and paths in text\n"
+    "  --source-dir DIR     look for source files there first\n"
+    "  --region-times FILE  add native times and rates to the regions; may be repeated\n"
+    "\n"
+    "Views:\n"
+    "  program   totals, counters (all of them), ratios, runs, work (own, MPI, OpenMP)\n"
+    "  code      modules, functions, lines, source (annotated), blocks, mix, feeds\n"
+    "  regions   regions, region_paths\n"
+    "  parallel  threads, processes, ranks, imbalance, function_imbalance\n"
+    "\n"
+    "Filters apply to every view. They may be combined and repeated.\n"
+    "  --region NAME, --function NAME, --module NAME   NAME may hold shell wildcards\n"
+    "  --thread LIST, --process LIST, --rank LIST      such as 0,4-7; threads and\n"
+    "                                                  processes as their views number them\n"
+    "\n"
+    "Examples:\n"
+    "  sonde report app.sonde\n"
+    "  sonde report app.sonde --by functions,lines --sort flops --top 40\n"
+    "  sonde report app.sonde --by source,mix --function 'stencil*'\n"
+    "  sonde report app.sonde --by counters --region solve --rank 0\n"
+    "  sonde report app.sonde --format csv --by threads -o threads.csv\n"
+    "  sonde report app.sonde --format json | jq .totals.flops\n"
+    "\n"
+    "The exit status is 0, 1 for bad input or a failed write, or 2 for bad usage.\n";
+
+enum {
+    OPERAND = 1, /* what getopt_long returns for one, given a leading "-" */
+    OPTION_FORMAT = 256,
+    OPTION_BY,
+    OPTION_TOP,
+    OPTION_SORT,
+    OPTION_EXACT,
+    OPTION_FULL_NAMES,
+    OPTION_SOURCE_DIR,
+    OPTION_REGION_TIMES,
+    OPTION_REGION,
+    OPTION_FUNCTION,
+    OPTION_MODULE,
+    OPTION_THREAD,
+    OPTION_PROCESS,
+    OPTION_RANK,
+};
+
+static const struct option long_options[] = {
+    {"help", no_argument, NULL, 'h'},
+    {"output", required_argument, NULL, 'o'},
+    {"format", required_argument, NULL, OPTION_FORMAT},
+    {"by", required_argument, NULL, OPTION_BY},
+    {"top", required_argument, NULL, OPTION_TOP},
+    {"sort", required_argument, NULL, OPTION_SORT},
+    {"exact", no_argument, NULL, OPTION_EXACT},
+    {"full-names", no_argument, NULL, OPTION_FULL_NAMES},
+    {"source-dir", required_argument, NULL, OPTION_SOURCE_DIR},
+    {"region-times", required_argument, NULL, OPTION_REGION_TIMES},
+    {"region", required_argument, NULL, OPTION_REGION},
+    {"function", required_argument, NULL, OPTION_FUNCTION},
+    {"module", required_argument, NULL, OPTION_MODULE},
+    {"thread", required_argument, NULL, OPTION_THREAD},
+    {"process", required_argument, NULL, OPTION_PROCESS},
+    {"rank", required_argument, NULL, OPTION_RANK},
+    {0},
+};
+
+struct request {
+    struct report_options options;
+    const char *profile, *output;
+    bool wants_help;
+};
+
+#define usage_error(...) cli_usage_error(CLI_BAD_USAGE, "report", __VA_ARGS__)
+
+/* This and the functions that follow return an exit status. */
+static int check_memory(bool allocated)
+{
+    if (!allocated)
+        cli_message("out of memory");
+    return allocated ? 0 : CLI_BAD_INPUT;
+}
+
+static int parse_format(const char *name, enum report_format *format)
+{
+    static const char *const names[] = {
+        [REPORT_TEXT] = "text", [REPORT_JSON] = "json", [REPORT_CSV] = "csv"};
+    for (*format = 0; *format < LENGTH_OF(names); ++*format)
+        if (strcmp(name, names[*format]) == 0)
+            return 0;
+    return usage_error("--format takes text, json or csv, not '%s'", name);
+}
+
+static int parse_views(char *list, struct report_options *options)
+{
+    bool added = true;
+    for (const char *name; added && (name = strsep(&list, ","));)
+        added = array_push(&options->views, name);
+    return check_memory(added);
+}
+
+static int parse_top(const char *text, size_t *top)
+{
+    uint64_t number = REPORT_TOP_ALL;
+    if (strcmp(text, "all") != 0 && !cli_parse_number(text, 1, SIZE_MAX, &number))
+        return usage_error("--top takes a number above 0 or 'all', not '%s'", text);
+    *top = number;
+    return 0;
+}
+
+static int parse_ranges(const char *option, char *list, filter_ranges *ranges)
+{
+    for (char *item; (item = strsep(&list, ","));) {
+        const char *first_text = strsep(&item, "-");
+        uint64_t first, last;
+        if (!cli_parse_number(first_text, 0, INT32_MAX, &first) ||
+            !cli_parse_number(item ?: first_text, first, INT32_MAX, &last))
+            return usage_error("%s takes numbers and ranges such as 0,4-7, not '%s%s%s'", option,
+                               first_text, item ? "-" : "", item ?: "");
+        if (!array_push(ranges, (struct filter_range){first, last}))
+            return check_memory(false);
+    }
+    return 0;
+}
+
+static int take_profile(struct request *request, const char *path)
+{
+    if (request->profile)
+        return usage_error("give one profile, not also '%s' ('sonde merge' joins several)", path);
+    request->profile = path;
+    return 0;
+}
+
+static int take_filter(struct filter *filter, int option, char **argv)
+{
+    switch (option) {
+    case OPTION_REGION:
+        return check_memory(array_push(&filter->regions, optarg));
+    case OPTION_FUNCTION:
+        return check_memory(array_push(&filter->functions, optarg));
+    case OPTION_MODULE:
+        return check_memory(array_push(&filter->modules, optarg));
+    case OPTION_THREAD:
+        return parse_ranges("--thread", optarg, &filter->threads);
+    case OPTION_PROCESS:
+        return parse_ranges("--process", optarg, &filter->processes);
+    case OPTION_RANK:
+        return parse_ranges("--rank", optarg, &filter->ranks);
+    default:
+        return cli_option_error(CLI_BAD_USAGE, option, argv);
+    }
+}
+
+static int take_option(struct request *request, int option, char **argv)
+{
+    struct report_options *options = &request->options;
+    switch (option) {
+    case OPERAND:
+        return take_profile(request, optarg);
+    case 'h':
+        request->wants_help = true;
+        return 0;
+    case 'o':
+        request->output = strcmp(optarg, "-") == 0 ? NULL : optarg;
+        return 0;
+    case OPTION_FORMAT:
+        return parse_format(optarg, &options->format);
+    case OPTION_BY:
+        return parse_views(optarg, options);
+    case OPTION_TOP:
+        return parse_top(optarg, &options->top);
+    case OPTION_SORT:
+        options->sort = optarg;
+        return 0;
+    case OPTION_EXACT:
+        options->exact = true;
+        return 0;
+    case OPTION_FULL_NAMES:
+        options->full_names = true;
+        return 0;
+    case OPTION_SOURCE_DIR:
+        options->source_dir = optarg;
+        return 0;
+    case OPTION_REGION_TIMES:
+        return check_memory(array_push(&options->region_times, optarg));
+    default:
+        return take_filter(&options->filter, option, argv);
+    }
+}
+
+static int parse_arguments(int argc, char **argv, struct request *request)
+{
+    int status = 0, option;
+    optind = 0;
+    while (!status && (option = getopt_long(argc, argv, "-:ho:", long_options, NULL)) != -1)
+        status = take_option(request, option, argv);
+    for (; !status && optind < argc; optind++)
+        status = take_profile(request, argv[optind]);
+    if (status || request->wants_help)
+        return status;
+    struct error error;
+    if (report_check_options(&request->options, &error))
+        return usage_error("%s", error.message);
+    return request->profile ? 0 : usage_error("no profile is given");
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static int write_to_file(const struct request *request)
+{
+    if (is_same_file(request->output, request->profile))
+        return usage_error("the report would replace the profile '%s'", request->profile);
+    struct error error;
+    struct output_file *file = NULL;
+    bool failed = output_file_open(request->output, &file, &error) ||
+                  report_write(request->profile, &request->options, output_file_stream(file),
+                               stderr, &error) ||
+                  output_file_commit(file, &error);
+    output_file_close(file);
+    return failed ? cli_fail(CLI_BAD_INPUT, &error) : 0;
+}
+
+static int carry_out(const struct request *request)
+{
+    struct error error;
+    if (request->wants_help)
+        fputs(help, stdout);
+    else if (request->output)
+        return write_to_file(request);
+    else if (report_write(request->profile, &request->options, stdout, stderr, &error))
+        return cli_fail(CLI_BAD_INPUT, &error);
+    return cli_finish_output(CLI_BAD_INPUT);
+}
+
+int report_command(int argc, char **argv)
+{
+    signal(SIGXFSZ, SIG_IGN);
+    struct request request = {0};
+    int status = parse_arguments(argc, argv, &request);
+    if (status == 0)
+        status = carry_out(&request);
+    array_free(&request.options.views);
+    array_free(&request.options.region_times);
+    filter_free(&request.options.filter);
+    return status;
+}

@@ -1,0 +1,2 @@
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
+sonde_library(report sonde_tally sonde_profile PkgConfig::JANSSON)

@@ -1,0 +1,22 @@
+/* The parts of the text format. Each returns false if memory ran out. */
+#pragma once
+
+#include "report/formats.h"
+#include "report/grid.h"
+
+/* What ran, where, how it ended, the filters and the notes. */
+bool text_put_head(const struct content *content, FILE *out);
+/* Any view that has columns. */
+bool text_put_table(const struct content *content, const struct view *view, const struct plan *plan,
+                    FILE *out);
+/* The `top` source files, with counts beside their lines. */
+bool text_put_source(const struct content *content, size_t top, FILE *out);
+
+/* The counters that every table shows, with a share of the one that it is sorted by. */
+void text_counter_columns(struct grid *grid, const struct content *content);
+/* NULL gives empty cells. */
+void text_counter_cells(struct grid *grid, const struct content *content,
+                        const struct counters *counters);
+
+/* With readable units, and "B" for a counter of bytes. */
+struct figure text_scaled(enum counter counter, uint64_t value);

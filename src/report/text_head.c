@@ -1,0 +1,158 @@
+/* The top of a text report. */
+#include <string.h>
+
+#include "report/printable.h"
+#include "report/text.h"
+
+enum { LABEL_WIDTH = 10, MAX_COMMAND_WIDTH = 3 * (PAGE_WIDTH - LABEL_WIDTH) - 30 };
+
+/* An entry's text is gathered in a buffer, to be made printable and wrapped as a whole. */
+typedef void entry_writer(const struct content *content, FILE *buffer);
+
+static void put_wrapped(const char *label, char *text, FILE *out)
+{
+    fprintf(out, "%-*s", LABEL_WIDTH, label);
+    size_t column = LABEL_WIDTH;
+    for (char *word; (word = strsep(&text, " "));) {
+        size_t width = printable_width(word);
+        if (column > LABEL_WIDTH && column + 1 + width > PAGE_WIDTH) {
+            fprintf(out, "\n%*s", LABEL_WIDTH, "");
+            column = LABEL_WIDTH;
+        }
+        fprintf(out, "%s%s", column > LABEL_WIDTH ? " " : "", word);
+        column += (column > LABEL_WIDTH) + width;
+    }
+    fputc('\n', out);
+}
+
+static bool put_text(const char *label, const char *text, size_t max_width, FILE *out)
+{
+    char *safe = printable(text);
+    if (!safe)
+        return false;
+    shorten_end(safe, max_width);
+    if (*safe)
+        put_wrapped(label, safe, out);
+    free(safe);
+    return true;
+}
+
+static bool put_entry(const struct content *content, const char *label, entry_writer *write,
+                      FILE *out)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *buffer = open_memstream(&text, &size);
+    if (!buffer)
+        return false;
+    write(content, buffer);
+    size_t max_width = content->options->full_names ? SIZE_MAX : MAX_COMMAND_WIDTH;
+    bool written = fclose(buffer) == 0 && text && put_text(label, text, max_width, out);
+    free(text);
+    return written;
+}
+
+static void write_words(const profile_strings *words, FILE *buffer)
+{
+    ARRAY_EACH (word, words) {
+        char *quoted = printable_shell_word(*word);
+        fprintf(buffer, "%s%s", word == words->items ? "" : " ", quoted ?: *word);
+        free(quoted);
+    }
+}
+
+static bool same_words(const profile_strings *a, const profile_strings *b)
+{
+    for (size_t i = 0; a->count == b->count && i < a->count; i++)
+        if (strcmp(a->items[i], b->items[i]) != 0)
+            return false;
+    return a->count == b->count;
+}
+
+static void write_command(const struct content *content, FILE *buffer)
+{
+    const struct profile_run *first = content->profile->runs.items;
+    bool differs = false;
+    ARRAY_EACH (run, &content->profile->runs)
+        differs |= !same_words(&run->command, &first->command);
+    write_words(&first->command, buffer);
+    fputs(differs ? " (and others)" : "", buffer);
+}
+
+static void write_options(const struct content *content, FILE *buffer)
+{
+    write_words(&content->profile->runs.items[0].options, buffer);
+}
+
+static void write_host(const struct content *content, FILE *buffer)
+{
+    const struct profile_run *first = content->profile->runs.items;
+    bool differs = false;
+    ARRAY_EACH (run, &content->profile->runs)
+        differs |= strcmp(run->host_name, first->host_name) != 0;
+    fprintf(buffer, "%s: %s, %d CPU%s%s", first->host_name, first->cpu_model, first->cpu_count,
+            first->cpu_count == 1 ? "" : "s", differs ? " (and other hosts)" : "");
+}
+
+static void write_time(const struct content *content, FILE *buffer)
+{
+    const struct profile *profile = content->profile;
+    double longest = 0;
+    ARRAY_EACH (run, &profile->runs)
+        longest = run->wall_seconds > longest ? run->wall_seconds : longest;
+    fprintf(buffer, "%s under Sonde", figure_seconds(longest).text);
+    if (profile->runs.count > 1)
+        fprintf(buffer, " (the longest of %zu runs)", profile->runs.count);
+    fprintf(buffer, ", from %s", figure_date(profile->runs.items[0].started).text);
+}
+
+static void write_ending(const struct content *content, FILE *buffer)
+{
+    if (!content_put_failures(content, "", buffer))
+        fputs(content->profile->runs.count > 1 ? "all exited with status 0"
+                                               : "the program exited with status 0",
+              buffer);
+}
+
+static void write_patterns(const char *option, const filter_patterns *patterns, FILE *buffer)
+{
+    ARRAY_EACH (pattern, patterns)
+        fprintf(buffer, " --%s %s", option, *pattern);
+}
+
+static void write_ranges(const char *option, const filter_ranges *ranges, FILE *buffer)
+{
+    ARRAY_EACH (range, ranges) {
+        if (range == ranges->items)
+            fprintf(buffer, " --%s ", option);
+        fprintf(buffer, "%s%d", range == ranges->items ? "" : ",", range->first);
+        if (range->last != range->first)
+            fprintf(buffer, "-%d", range->last);
+    }
+}
+
+static void write_filters(const struct content *content, FILE *buffer)
+{
+    const struct filter *filter = &content->options->filter;
+    write_patterns("region", &filter->regions, buffer);
+    write_patterns("function", &filter->functions, buffer);
+    write_patterns("module", &filter->modules, buffer);
+    write_ranges("thread", &filter->threads, buffer);
+    write_ranges("process", &filter->processes, buffer);
+    write_ranges("rank", &filter->ranks, buffer);
+}
+
+bool text_put_head(const struct content *content, FILE *out)
+{
+    static const struct {
+        const char *label;
+        entry_writer *write;
+    } entries[] = {{"Command", write_command}, {"Options", write_options}, {"Host", write_host},
+                   {"Time", write_time},       {"Ending", write_ending},   {"Only", write_filters}};
+    bool written = true;
+    for (size_t i = 0; content->profile->runs.count && i < LENGTH_OF(entries); i++)
+        written &= put_entry(content, entries[i].label, entries[i].write, out);
+    ARRAY_EACH (note, &content->notes)
+        written &= put_text("Note", *note, SIZE_MAX, out);
+    return written;
+}

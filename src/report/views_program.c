@@ -1,0 +1,192 @@
+/* The views of the program as a whole. */
+#include "report/view.h"
+
+static const struct column string_fields[] = {{"text", NULL, COLUMN_WORD, NULL}, {0}};
+
+static void add_strings(struct row *row, const profile_strings *strings)
+{
+    size_t list = row_begin_list(row);
+    ARRAY_EACH (string, strings)
+        row_text(row, *string);
+    row_end_list(row, list);
+}
+
+void row_ending(struct row *row, const struct profile_process *process)
+{
+    static const char *const keys[] = {
+        [PROFILE_RUNNING] = "running", [PROFILE_EXITED] = "exited",   [PROFILE_KILLED] = "killed",
+        [PROFILE_EXEC] = "exec",       [PROFILE_STOPPED] = "stopped",
+    };
+    bool has_status = process->ending == PROFILE_EXITED ||
+                      (process->ending == PROFILE_KILLED && process->status != 0);
+    row_text(row, keys[process->ending]);
+    row_id(row, has_status ? process->status : PROFILE_NONE);
+    if (has_status)
+        row_format(row, "%s %d", process->ending == PROFILE_EXITED ? "exit" : "signal",
+                   process->status);
+    else
+        row_text(row, keys[process->ending]);
+}
+
+static void add_caches(struct row *row, const struct profile_run *run)
+{
+    size_t list = row_begin_list(row);
+    ARRAY_EACH (cache, &run->caches) {
+        row_id(row, cache->level);
+        row_text(row, cache->kind);
+        row_count(row, cache->bytes);
+        row_id(row, cache->line_bytes ?: PROFILE_NONE);
+        row_id(row, cache->ways ?: PROFILE_NONE);
+        row_id(row, cache->shared_by);
+    }
+    row_end_list(row, list);
+}
+
+static size_t count_runs(const struct content *content)
+{
+    return content->profile->runs.count;
+}
+
+static void describe_run(const struct content *content, size_t index, struct row *row)
+{
+    static const struct profile_process never_started = {.ending = PROFILE_STOPPED};
+    const struct profile_run *run = &content->profile->runs.items[index];
+    int32_t last = content->last_programs[index];
+    row_count(row, index);
+    row_id(row, run->rank);
+    add_strings(row, &run->command);
+    add_strings(row, &run->options);
+    row_text(row, run->directory);
+    row_format(row, "%s", figure_date(run->started).text);
+    row_real(row, run->wall_seconds);
+    row_ending(row,
+               last == PROFILE_NONE ? &never_started : &content->profile->processes.items[last]);
+    row_count(row, run->is_snapshot);
+    row_count(row, run->instructions_left_out);
+    add_strings(row, &run->notes);
+    row_text(row, run->host_name);
+    row_text(row, run->cpu_model);
+    row_id(row, run->cpu_count);
+    add_caches(row, run);
+    row_text(row, run->sonde_version);
+}
+
+static const struct column cache_fields[] = {{"level", NULL, COLUMN_ID, NULL},
+                                             {"kind", NULL, COLUMN_WORD, NULL},
+                                             {"bytes", NULL, COLUMN_COUNT, NULL},
+                                             {"line_bytes", NULL, COLUMN_COUNT, NULL},
+                                             {"ways", NULL, COLUMN_COUNT, NULL},
+                                             {"shared_by", NULL, COLUMN_COUNT, NULL},
+                                             {0}};
+
+const struct view view_runs = {
+    "runs",
+    "Runs",
+    (const struct column[]){{"id", "run", COLUMN_ID, NULL},
+                            {"rank", "rank", COLUMN_ID, NULL},
+                            {"command", "command", COLUMN_LIST, string_fields},
+                            {"options", NULL, COLUMN_LIST, string_fields},
+                            {"directory", NULL, COLUMN_PATH, NULL},
+                            {"started", "started", COLUMN_WORD, NULL},
+                            {"wall_seconds", "wall time", COLUMN_SECONDS, NULL},
+                            ENDING_COLUMNS,
+                            {"snapshot", NULL, COLUMN_FLAG, NULL},
+                            {"instructions_left_out", NULL, COLUMN_COUNT, NULL},
+                            {"notes", NULL, COLUMN_LIST, string_fields},
+                            {"host", "host", COLUMN_NAME, NULL},
+                            {"cpu_model", NULL, COLUMN_NAME, NULL},
+                            {"cpu_count", NULL, COLUMN_COUNT, NULL},
+                            {"caches", NULL, COLUMN_LIST, cache_fields},
+                            {"sonde_version", NULL, COLUMN_WORD, NULL},
+                            {0}},
+    .order = ORDER_FIXED,
+    .row_count = count_runs,
+    .describe = describe_run,
+};
+
+static size_t count_one(const struct content *content)
+{
+    (void)content;
+    return 1;
+}
+
+static void fill_total(const struct content *content, size_t index, struct row *row)
+{
+    (void)index;
+    row->counters = content->tally.total;
+}
+
+static const struct column no_columns[] = {{0}};
+
+/* These two differ only in text, which lays them out itself. */
+const struct view view_totals = {
+    "totals",
+    "Totals",
+    no_columns,
+    .order = ORDER_FIXED,
+    .has_counters = true,
+    .row_count = count_one,
+    .counters = fill_total,
+};
+const struct view view_counters = {
+    "counters",
+    "Counters",
+    no_columns,
+    .order = ORDER_FIXED,
+    .has_counters = true,
+    .row_count = count_one,
+    .counters = fill_total,
+};
+
+static size_t count_ratios(const struct content *content)
+{
+    return content->ratio_count;
+}
+
+static void describe_ratio(const struct content *content, size_t index, struct row *row)
+{
+    row_text(row, content->ratios[index].key);
+    row_real(row, content->ratios[index].value);
+}
+
+const struct view view_ratios = {
+    "ratios",
+    "Ratios",
+    (const struct column[]){
+        {"ratio", NULL, COLUMN_WORD, NULL}, {"value", NULL, COLUMN_REAL, NULL}, {0}},
+    .order = ORDER_FIXED,
+    .is_keyed = true,
+    .row_count = count_ratios,
+    .describe = describe_ratio,
+};
+
+static size_t count_kinds_of_work(const struct content *content)
+{
+    (void)content;
+    return WORK_COUNT;
+}
+
+static void fill_work(const struct content *content, size_t index, struct row *row)
+{
+    row->counters = content->tally.by_work[index];
+}
+
+static void describe_work(const struct content *content, size_t index, struct row *row)
+{
+    (void)content;
+    row_text(row, work_key(index));
+    row_text(row, work_label(index));
+}
+
+const struct view view_work = {
+    "work",
+    "Own work and run-times (which include spin-waiting)",
+    (const struct column[]){
+        {"work", NULL, COLUMN_WORD, NULL}, {NULL, "work", COLUMN_WORD, NULL}, {0}},
+    .order = ORDER_FIXED,
+    .has_counters = true,
+    .is_keyed = true,
+    .row_count = count_kinds_of_work,
+    .counters = fill_work,
+    .describe = describe_work,
+};

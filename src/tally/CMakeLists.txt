@@ -1,0 +1,1 @@
+sonde_library(tally sonde_base sonde_isa sonde_profile sonde_symbols)
