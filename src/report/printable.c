@@ -155,7 +155,7 @@ void shorten_path(char *text, size_t width)
 
 static bool follows_operator(const char *text, const char *at)
 {
-    while (at > text && strchr("<>=- ", at[-1]))
+    while (at > text && strchr("<>=-", at[-1]))
         at--;
     size_t length = strlen("operator");
     return (size_t)(at - text) >= length && strncmp(at - length, "operator", length) == 0;

@@ -5,7 +5,7 @@
 #include "report/source_file.h"
 #include "report/text.h"
 
-enum { CONTEXT_LINES = 2 };
+enum { CONTEXT_LINES = 2, TITLE_WIDTH = 75 };
 
 /* A file's stretch of the rows BY_SOURCE_LINE. */
 struct counted_file {
@@ -102,13 +102,24 @@ static void put_share(const struct content *content, uint64_t weight, FILE *out)
             counter_label(counter));
 }
 
+static bool put_title(const struct content *content, const char *path, uint64_t weight, FILE *out)
+{
+    char *title = printable(path);
+    if (!title)
+        return false;
+    if (!content->options->full_names)
+        shorten_path(title, TITLE_WIDTH);
+    fprintf(out, "\n%s", title);
+    put_share(content, weight, out);
+    free(title);
+    return true;
+}
+
 static bool put_file(const struct content *content, const struct counted_file *file, FILE *out)
 {
     struct source_file source;
     source_file_open(&source, file->file, content->options->source_dir);
-    fputc('\n', out);
-    printable_put(source.path ?: file->file->path, out);
-    put_share(content, file->weight, out);
+    bool written = put_title(content, source.path ?: file->file->path, file->weight, out);
     if (!source.stream)
         fprintf(out, "  Not shown: %s. --source-dir says where else to look.\n",
                 source.cause ? strerror(source.cause) : "Not a regular file");
@@ -116,7 +127,7 @@ static bool put_file(const struct content *content, const struct counted_file *f
         fputs("  Warning: edited since the run; the counts may be beside the wrong lines.\n", out);
     else if (source.time_differs)
         fputs("  Warning: its date has changed since the run, so it may have been edited.\n", out);
-    bool written = !source.stream || put_lines(content, file, &source, out);
+    written &= !source.stream || put_lines(content, file, &source, out);
     source_file_close(&source);
     return written;
 }

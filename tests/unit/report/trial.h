@@ -1,0 +1,37 @@
+/* The example profile, options for it, and what the last report wrote. */
+#pragma once
+
+#include <string.h>
+
+#include "draft/draft.h"
+#include "report/report.h"
+
+struct trial {
+    struct draft draft;
+    struct report_options options;
+    char *out, *aside;
+    struct error error;
+};
+
+int trial_set_up(void **state);
+int trial_tear_down(void **state);
+#define TRIAL(name) cmocka_unit_test_setup_teardown(name, trial_set_up, trial_tear_down)
+
+/* These write the draft first. `view` is NULL for the format's default. */
+int trial_try(struct trial *trial, enum report_format format, const char *view);
+const char *trial_report(struct trial *trial, enum report_format format, const char *view);
+const char *trial_summary(struct trial *trial,
+                          int (*summarize)(const char *, FILE *, struct error *));
+
+/* Gives every text that a user can choose the same value. */
+void trial_name_everything(struct trial *trial, const char *name);
+
+#define assert_contains(text, part)                                                                \
+    do {                                                                                           \
+        const char *whole = text;                                                                  \
+        if (!strstr(whole, part))                                                                  \
+            fail_msg("'%s' is not in:\n%s", part, whole);                                          \
+    } while (0)
+
+/* Line ends aside. */
+void assert_no_controls(const char *text);
