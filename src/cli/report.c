@@ -219,7 +219,7 @@ static int parse_arguments(int argc, char **argv, struct request *request)
     struct error error;
     if (report_check_options(&request->options, &error))
         return usage_error("%s", error.message);
-    return request->profile ? 0 : usage_error("no profile is given");
+    return 0;
 }
 
 static bool is_same_file(const char *a, const char *b)
@@ -248,6 +248,8 @@ static int carry_out(const struct request *request)
     struct error error;
     if (request->wants_help)
         fputs(help, stdout);
+    else if (!request->profile)
+        return usage_error("no profile is given");
     else if (request->output)
         return write_to_file(request);
     else if (report_write(request->profile, &request->options, stdout, stderr, &error))

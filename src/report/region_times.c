@@ -75,7 +75,6 @@ static int check_heading(const struct log *log, const char *line, struct error *
     const char *entries = strcasestr(line, "entries"), *name = strcasestr(line, "name");
     if (!entries || !name)
         return 0;
-    line += *line == '"';
     if (entries < name && strncasecmp(line, "sec", strlen("sec")) == 0)
         return 0;
     return error_set(error, "%s:%zu: the columns must be SECONDS, ENTRIES and NAME, in that order",
@@ -89,6 +88,9 @@ static int add_row(struct log *log, const char *name, struct region_time row, st
     name = trim(name, &length);
     if (length == 0)
         return error_set(error, "%s:%zu: the region's name is missing", log->path,
+                         log->line_number);
+    if (memchr(name, '\t', length))
+        return error_set(error, "%s:%zu: there are more than three columns", log->path,
                          log->line_number);
     int32_t index = intern_add(&times->names, name, length);
     if (index < 0 || ((size_t)index == times->times.count && !array_extend(&times->times, 1)))
@@ -115,6 +117,9 @@ static int read_line(struct log *log, const char *line, size_t length, struct er
                          log->line_number);
     if (length == 0 || *line == '#')
         return 0;
+    if (*line == '"')
+        return error_set(error, "%s:%zu: fields must not be in quotes", log->path,
+                         log->line_number);
     if (is_heading(log, line))
         return check_heading(log, line, error);
     struct region_time row;

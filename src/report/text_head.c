@@ -73,8 +73,8 @@ static void write_command(const struct content *content, FILE *buffer)
 {
     const struct profile_run *first = content->profile->runs.items;
     bool differs = false;
-    ARRAY_EACH (run, &content->profile->runs)
-        differs |= !same_words(&run->command, &first->command);
+    for (size_t i = 1; i < content->profile->runs.count; i++)
+        differs |= !same_words(&first[i].command, &first->command);
     write_words(&first->command, buffer);
     fputs(differs ? " (and others)" : "", buffer);
 }
@@ -88,8 +88,8 @@ static void write_host(const struct content *content, FILE *buffer)
 {
     const struct profile_run *first = content->profile->runs.items;
     bool differs = false;
-    ARRAY_EACH (run, &content->profile->runs)
-        differs |= strcmp(run->host_name, first->host_name) != 0;
+    for (size_t i = 1; i < content->profile->runs.count; i++)
+        differs |= strcmp(first[i].host_name, first->host_name) != 0;
     fprintf(buffer, "%s: %s, %d CPU%s%s", first->host_name, first->cpu_model, first->cpu_count,
             first->cpu_count == 1 ? "" : "s", differs ? " (and other hosts)" : "");
 }

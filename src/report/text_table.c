@@ -214,6 +214,16 @@ static void add_stretch(struct table *table, const struct row *row, enum stretch
             add_cell(table, column, cell);
 }
 
+/* Not where it would repeat the first, or where native times need the room. */
+static bool shows_second(const struct table *table)
+{
+    const struct content *content = table->content;
+    if (!table->view->overlaps)
+        return tally_has_runtime(&content->tally);
+    return regions_are_nested(content->profile) &&
+           !(table->view == &view_regions && content->times.times.count);
+}
+
 static void add_counters(struct table *table, const struct counters *counters,
                          const struct counters *second)
 {
@@ -223,11 +233,9 @@ static void add_counters(struct table *table, const struct counters *counters,
     if (!table->view->second_key)
         return;
     enum counter counter = view_sort_counter(content);
-    bool repeats_first = table->view->overlaps ? !regions_are_nested(content->profile)
-                                               : !tally_has_runtime(&content->tally);
-    grid_cell(&table->grid, !second || repeats_first
-                                ? ""
-                                : counter_figure(content, counter, second->values[counter]).text);
+    bool is_shown = shows_second(table);
+    grid_cell(&table->grid,
+              is_shown ? counter_figure(content, counter, second->values[counter]).text : "");
 }
 
 static void add_headings(struct table *table)

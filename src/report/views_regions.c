@@ -3,7 +3,7 @@
 
 #include "report/view.h"
 
-#define OUTSIDE "(outside all regions)"
+#define OUTSIDE "(outside)"
 
 static void fill(const struct region_row *region, struct row *row)
 {

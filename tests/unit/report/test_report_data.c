@@ -250,6 +250,8 @@ static void test_ambiguous_region_times(void **state)
         {"1\t1\n", "times:1: the region's name is missing"},
         {"entries\tseconds\tname\n1\t2\tsolve\n", "times:1: the columns must be"},
         {"1\t1\tsolve\r1\t1\thalo\r", "times:1: lines must end"},
+        {"1\t1\tsolve\tchecked\n", "times:1: there are more than three columns"},
+        {"\"1\"\t\"1\"\t\"solve\"\n", "times:1: fields must not be in quotes"},
         {"# nothing\n", "no line has the form"},
     };
     struct trial *trial = *state;
