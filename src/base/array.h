@@ -14,14 +14,13 @@
 #define LENGTH_OF(fixed_array) (sizeof(fixed_array) / sizeof((fixed_array)[0]))
 
 #define ARRAY_EACH(item, array)                                                                    \
-    for (__typeof__((array)->items) item = (array)->items;                                         \
+    for (__typeof__((array)->items[0]) *(item) = (array)->items;                                   \
          (item) && (item) < (array)->items + (array)->count; (item)++)
 
 /* Adds `n` zeroed items and returns the first, or NULL when memory runs out. Items may move. */
 #define array_extend(array, n)                                                                     \
-    ((__typeof__((array)->items))array_extend_untyped(&(array)->items, &(array)->count,            \
-                                                      &(array)->capacity, sizeof *(array)->items,  \
-                                                      n))
+    ((__typeof__((array)->items))array_extend_untyped(                                             \
+        &(array)->items, &(array)->count, &(array)->capacity, sizeof *(array)->items, n))
 
 /* Adds a value, which must not be read from the array itself. False when memory runs out. */
 #define array_push(array, ...)                                                                     \

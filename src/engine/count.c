@@ -1,0 +1,117 @@
+#include "engine/count.h"
+
+#include "engine/emit.h"
+#include "engine/relocate.h"
+
+/* Were the instruction to fault, its handler would see what the counting has overwritten. */
+static bool has_only_plain_operands(const struct x86_instruction *x86)
+{
+    for (int i = 0; i < x86->decoded.operand_count_visible; i++) {
+        const ZydisDecodedOperand *operand = &x86->operands[i];
+        if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER
+                ? general_register(operand->reg.value) == NO_REGISTER
+                : operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+                      operand->mem.type != ZYDIS_MEMOP_TYPE_AGEN)
+            return false;
+    }
+    return true;
+}
+
+static bool overwrites_flags(const struct x86_instruction *x86)
+{
+    switch (x86->decoded.mnemonic) {
+    case ZYDIS_MNEMONIC_ADD:
+    case ZYDIS_MNEMONIC_ADC:
+    case ZYDIS_MNEMONIC_SUB:
+    case ZYDIS_MNEMONIC_SBB:
+    case ZYDIS_MNEMONIC_CMP:
+    case ZYDIS_MNEMONIC_NEG:
+    case ZYDIS_MNEMONIC_INC:
+    case ZYDIS_MNEMONIC_DEC:
+    case ZYDIS_MNEMONIC_AND:
+    case ZYDIS_MNEMONIC_OR:
+    case ZYDIS_MNEMONIC_XOR:
+    case ZYDIS_MNEMONIC_TEST:
+        return has_only_plain_operands(x86);
+    default:
+        return false;
+    }
+}
+
+static bool reads_register(const ZydisDecodedOperand *operand, int reg)
+{
+    if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+        return general_register(operand->mem.base) == reg ||
+               general_register(operand->mem.index) == reg;
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+           general_register(operand->reg.value) == reg;
+}
+
+static int overwritten_register(const struct x86_instruction *x86)
+{
+    switch (x86->decoded.mnemonic) {
+    case ZYDIS_MNEMONIC_SYSCALL:
+        return RCX;
+    case ZYDIS_MNEMONIC_MOV:
+    case ZYDIS_MNEMONIC_MOVZX:
+    case ZYDIS_MNEMONIC_MOVSX:
+    case ZYDIS_MNEMONIC_MOVSXD:
+    case ZYDIS_MNEMONIC_LEA:
+        break;
+    default:
+        return NO_REGISTER;
+    }
+    if (!has_only_plain_operands(x86) || x86->operands[0].size < 32)
+        return NO_REGISTER;
+    int reg = general_register(x86->operands[0].reg.value);
+    return reg == RSP || reads_register(&x86->operands[1], reg) ? NO_REGISTER : reg;
+}
+
+static int register_unused_in(const struct instruction *block, size_t count)
+{
+    uint16_t busy = 0;
+    for (size_t i = 0; i < count; i++)
+        busy |= block[i].registers;
+    return spare_register(busy);
+}
+
+struct count_plan count_plan(const struct instruction *block, size_t count, bool loops_to_itself)
+{
+    int reg;
+    if (loops_to_itself && (reg = register_unused_in(block, count)) != NO_REGISTER)
+        return (struct count_plan){COUNT_IN_LOOP_REGISTER, 0, reg};
+    for (size_t i = 0; i < count; i++)
+        if (overwrites_flags(&block[i].x86))
+            return (struct count_plan){COUNT_WITH_INC, i, NO_REGISTER};
+    for (size_t i = 0; i < count; i++)
+        if ((reg = overwritten_register(&block[i].x86)) != NO_REGISTER)
+            return (struct count_plan){COUNT_WITH_DEAD_REGISTER, i, reg};
+    enum isa_flow flow = count ? block[count - 1].flow : FLOW_NEXT;
+    if (flow == FLOW_RETURN || flow == FLOW_INDIRECT_JUMP || flow == FLOW_INDIRECT_CALL)
+        return (struct count_plan){COUNT_IN_INDIRECT_BRANCH, count, RCX};
+    return (struct count_plan){COUNT_WITH_SAVED_REGISTER, 0, RAX};
+}
+
+void emit_count(struct count_plan plan, uint32_t counter)
+{
+    switch (plan.method) {
+    case COUNT_WITH_INC:
+        emit_increment(&cache.hot, at_counter(counter));
+        break;
+    case COUNT_WITH_DEAD_REGISTER:
+    case COUNT_IN_INDIRECT_BRANCH:
+        emit_add_to_counter(&cache.hot, counter, plan.reg, NO_REGISTER, 1);
+        break;
+    case COUNT_WITH_SAVED_REGISTER:
+        emit(&cache.hot, OP_STORE, RAX, AT_FIELD(spilled_rax));
+        emit_add_to_counter(&cache.hot, counter, RAX, NO_REGISTER, 1);
+        emit(&cache.hot, OP_LOAD, RAX, AT_FIELD(spilled_rax));
+        break;
+    case COUNT_IN_LOOP_REGISTER:
+        /* Stored on every iteration, since the process may be killed in any. Nothing waits for
+         * the store, as the next `inc` would. */
+        emit(&cache.hot, OP_LEA, plan.reg, at_register(plan.reg, 1));
+        emit(&cache.hot, OP_STORE, plan.reg, at_counter(counter));
+        break;
+    }
+}

@@ -1,0 +1,19 @@
+/* Sums the units of instructions whose work varies (isa/x86_shape.h).
+ *
+ * A mask is measured before its instruction, which may clear it. Each of its bytes indexes a small
+ * table in the thread; popcnt would change the flags, and not every x86-64 has it. A rep is
+ * measured afterwards, by how far rcx has dropped. */
+#pragma once
+
+#include "engine/scan.h"
+
+void measure_fill_tables(struct thread *thread);
+
+void emit_measure_before(const struct instruction *instruction, struct x86_activity activity,
+                         uint32_t counter);
+void emit_measure_after(const struct instruction *instruction, struct x86_activity activity,
+                        uint32_t counter);
+
+/* For an instruction that was interrupted between those two: what to add to its counter so that
+ * only the finished part of its work is in it. */
+uint64_t measure_correction(const struct thread *thread, const uint8_t *instruction_bytes);

@@ -1,0 +1,194 @@
+#include "engine/regions.h"
+
+#include <string.h>
+
+#include "engine/engine.h"
+#include "engine/guest_memory.h"
+#include "engine/mappings.h"
+#include "engine/record.h"
+#include "engine/shares.h"
+#include "engine/signals.h"
+
+enum marker { MARKER_PROBE, MARKER_BEGIN, MARKER_END, MARKER_COUNTING_ON, MARKER_COUNTING_OFF };
+enum { MAX_NAME_BYTES = 255, MAX_OPEN_NAMES = 256, NO_PATTERN = -1 };
+
+struct name {
+    uint64_t depth; /* begins less ends */
+    int32_t pattern;
+    bool has_unmatched_end;
+    char text[MAX_NAME_BYTES + 1];
+};
+
+struct region {
+    uint32_t number, entries_counter;
+};
+
+static struct lane names, regions;
+static struct table names_by_hash, regions_by_parent, call_counters;
+static uint32_t open_names[MAX_OPEN_NAMES], open_count;
+
+#define NAMES LANE_ITEMS(names, struct name)
+
+static uint32_t name_number(int32_t pattern, const char *text)
+{
+    uint64_t hash = pattern;
+    for (const char *at = text; *at; at++)
+        hash = (hash ^ (uint8_t)*at) * 0x100000001b3;
+    for (uint64_t attempt = 0;; attempt++) {
+        uint64_t *slot = table_slot(&names_by_hash, hash, attempt);
+        if (!*slot) {
+            struct name *name = LANE_PUSH(names, struct name);
+            name->pattern = pattern;
+            memcpy(name->text, text, strlen(text) + 1);
+            *slot = LANE_COUNT(names, struct name);
+        }
+        if (NAMES[*slot - 1].pattern == pattern && strcmp(NAMES[*slot - 1].text, text) == 0)
+            return *slot - 1;
+    }
+}
+
+uint32_t regions_count(void)
+{
+    return LANE_COUNT(regions, struct region);
+}
+
+static const struct region *region_inside(uint32_t parent, uint32_t name)
+{
+    struct region **slot = (struct region **)table_slot(&regions_by_parent, parent, name);
+    if (!*slot) {
+        struct region *region = *slot = LANE_PUSH(regions, struct region);
+        struct record_region record = {parent, NAMES[name].pattern};
+        record_append(RECORD_REGION, &record, sizeof record, NAMES[name].text,
+                      strlen(NAMES[name].text));
+        record.region = region->number = regions_count();
+        region->entries_counter =
+            record_counter(RECORD_REGION_ENTRIES, &record, sizeof record, NULL, 0);
+    }
+    return *slot;
+}
+
+static uint32_t present_state(void)
+{
+    return record_header()->state;
+}
+
+static void change_state(uint32_t state)
+{
+    if (state == present_state())
+        return;
+    shares_settle(present_state());
+    record_header()->state = state;
+}
+
+static void begin(struct thread *thread, uint32_t name)
+{
+    if (NAMES[name].depth++)
+        return;
+    if (open_count == MAX_OPEN_NAMES)
+        engine_stop("more than %d regions are open at once", MAX_OPEN_NAMES);
+    open_names[open_count++] = name;
+    const struct region *region = region_inside(STATE_REGION(present_state()), name);
+    change_state(STATE_OF(region->number, STATE_IS_OFF(present_state())));
+    thread_counters(thread)[region->entries_counter]++;
+}
+
+static void end(uint32_t name)
+{
+    if (!NAMES[name].depth) {
+        if (!NAMES[name].has_unmatched_end)
+            record_note("region \"%s\" was ended while it was not open", NAMES[name].text);
+        NAMES[name].has_unmatched_end = true;
+        return;
+    }
+    if (--NAMES[name].depth)
+        return;
+    uint32_t kept = 0, region = 0;
+    for (uint32_t i = 0; i < open_count; i++) {
+        if (open_names[i] != name) {
+            region = region_inside(region, open_names[i])->number;
+            open_names[kept++] = open_names[i];
+        }
+    }
+    open_count = kept;
+    change_state(STATE_OF(region, STATE_IS_OFF(present_state())));
+}
+
+long regions_marker(struct thread *thread, uint64_t operation, uint64_t name, uint64_t length)
+{
+    if (operation == MARKER_COUNTING_ON || operation == MARKER_COUNTING_OFF)
+        change_state(STATE_OF(STATE_REGION(present_state()), operation == MARKER_COUNTING_OFF));
+    if (operation != MARKER_BEGIN && operation != MARKER_END)
+        return operation <= MARKER_COUNTING_OFF ? 0 : -EINVAL;
+
+    char text[MAX_NAME_BYTES + 1] = "";
+    long bytes = guest_string_length(name, length < MAX_NAME_BYTES ? length : MAX_NAME_BYTES);
+    if (bytes < 0)
+        return bytes;
+    memcpy(text, (const void *)name, bytes);
+    if (operation == MARKER_BEGIN)
+        begin(thread, name_number(NO_PATTERN, text));
+    else
+        end(name_number(NO_PATTERN, text));
+    return 0;
+}
+
+static void count_call(struct thread *thread, enum record_type type)
+{
+    struct record_call call = {place_of(thread->pc)};
+    uint64_t *counter =
+        table_slot(&call_counters, call.entry.offset, call.entry.module << 8 | type);
+    if (!*counter)
+        *counter = record_counter(type, &call, sizeof call, NULL, 0);
+    thread_counters(thread)[*counter]++;
+}
+
+static void watch_innermost_function(struct thread *thread)
+{
+    uint32_t count = thread->open_function_count;
+    thread->not_region_top =
+        ~(count ? thread->open_functions[count - 1].entry_sp : NO_OPEN_FUNCTION);
+}
+
+void regions_enter_function(struct thread *thread, const struct hook *hook)
+{
+    if (!hook)
+        return; /* another thread has just unmapped the function */
+    uint32_t name = name_number(hook->pattern, "");
+    for (uint32_t i = 0; i < thread->open_function_count; i++)
+        if (thread->open_functions[i].name == name)
+            return;
+    thread->open_functions[thread->open_function_count++] =
+        (struct open_function){thread->registers[RSP], name};
+    watch_innermost_function(thread);
+
+    bool opens = !NAMES[name].depth;
+    if (opens)
+        count_call(thread, RECORD_CALL_LEAVES);
+    begin(thread, name);
+    if (opens)
+        count_call(thread, RECORD_CALL_ARRIVES);
+}
+
+static void leave_innermost_function(struct thread *thread)
+{
+    end(thread->open_functions[--thread->open_function_count].name);
+    watch_innermost_function(thread);
+}
+
+void regions_leave_functions(struct thread *thread)
+{
+    uint64_t sp = thread->registers[RSP];
+    while (thread->open_function_count && sp > ~thread->not_region_top) {
+        /* A handler on the alternate stack is inside the function, wherever that stack lies. */
+        if (signals_on_alternate_stack(thread, sp) &&
+            !signals_on_alternate_stack(thread, ~thread->not_region_top))
+            return;
+        leave_innermost_function(thread);
+    }
+}
+
+void regions_leave_all_functions(struct thread *thread)
+{
+    while (thread->open_function_count)
+        leave_innermost_function(thread);
+}

@@ -1,0 +1,25 @@
+/* Regions of interest. They belong to the whole process: a name is open while it has been begun
+ * more often than ended, by whichever threads, and the present region is the list of open names in
+ * the order of their opening. */
+#pragma once
+
+#include "engine/thread.h"
+#include "stream/channel.h"
+
+/* The prctl option by which sonde/region.h speaks to the engine. */
+enum { REGION_PRCTL = 0x534f4e44 };
+
+/* Stands for the entry stack pointer while a thread is in no function region: above any real one.
+ */
+#define NO_OPEN_FUNCTION (UINT64_C(1) << 55)
+
+/* Returns the prctl's result. */
+long regions_marker(struct thread *thread, uint64_t operation, uint64_t name, uint64_t length);
+
+void regions_enter_function(struct thread *thread, const struct hook *hook);
+/* Closes the function regions whose frames the thread's stack pointer has left. */
+void regions_leave_functions(struct thread *thread);
+void regions_leave_all_functions(struct thread *thread);
+
+/* The regions defined so far, not counting region 0. */
+uint32_t regions_count(void);

@@ -1,0 +1,1 @@
+sonde_library(stream sonde_base)
