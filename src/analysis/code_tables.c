@@ -1,0 +1,276 @@
+#include "analysis/code_tables.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+struct ranked {
+    struct place place;
+    int32_t instruction;
+};
+
+/* What symbols say of one instruction. */
+struct description {
+    uint64_t address;
+    int32_t function, location;
+    bool is_entry, is_openmp_body;
+};
+
+struct filler {
+    struct profile *profile;
+    struct block_map *map;
+    struct scope *scope;
+    struct error *error;
+    ARRAY(struct ranked) order;
+    ARRAY(struct description) descriptions; /* by instruction */
+    struct intern function_keys, file_keys, inlined_keys, location_keys;
+    ARRAY(int32_t) function_rows; /* by key; PROFILE_NONE if the function is left out */
+
+    /* The module at hand. */
+    size_t module;
+    const char *module_path;
+    int32_t module_row; /* PROFILE_NONE until it has a function */
+    struct symbols *symbols;
+};
+
+static int compare_ranked(const void *left, const void *right)
+{
+    const struct ranked *a = left, *b = right;
+    if (a->place.module != b->place.module)
+        return COMPARE(a->place.module, b->place.module);
+    if (a->place.offset != b->place.offset)
+        return COMPARE(a->place.offset, b->place.offset);
+    return COMPARE(a->instruction, b->instruction);
+}
+
+/* Copies a string that may be NULL. False if memory ran out. */
+static bool copy_text(char **copy, const char *text)
+{
+    *copy = text ? strdup(text) : NULL;
+    return *copy || !text;
+}
+
+static bool add_module_row(struct filler *filler)
+{
+    struct profile_module *row = array_extend(&filler->profile->modules, 1);
+    if (!row)
+        return false;
+    struct symbols *symbols = filler->symbols;
+    filler->module_row = (int32_t)filler->profile->modules.count - 1;
+    row->has_names = symbols && symbols_has_names(symbols);
+    row->has_lines = symbols && symbols_has_lines(symbols);
+    return copy_text(&row->path, filler->module_path) &&
+           copy_text(&row->build_id, symbols ? symbols_build_id(symbols) : NULL);
+}
+
+static bool find_file(struct filler *filler, const char *path, int32_t *number)
+{
+    *number = path ? intern_add(&filler->file_keys, path, strlen(path)) : PROFILE_NONE;
+    if (*number != (int32_t)filler->profile->files.count)
+        return !path || *number >= 0;
+    struct profile_file *row = array_extend(&filler->profile->files, 1);
+    if (!row)
+        return false;
+    struct stat status;
+    bool exists = path[0] == '/' && stat(path, &status) == 0;
+    row->bytes = exists ? status.st_size : -1;
+    row->modified = exists ? status.st_mtime : -1;
+    return copy_text(&row->path, path);
+}
+
+static bool add_function_row(struct filler *filler, const struct symbols_function *function)
+{
+    if (!scope_has_code(filler->scope, filler->module_path, function->name, function->symbol))
+        return array_push(&filler->function_rows, PROFILE_NONE);
+    int32_t number = (int32_t)filler->profile->functions.count;
+    struct profile_function *row = array_extend(&filler->profile->functions, 1);
+    if (!row || (filler->module_row == PROFILE_NONE && !add_module_row(filler)))
+        return false;
+    row->module = filler->module_row;
+    row->address = function->address;
+    row->line = (int32_t)function->line;
+    return copy_text(&row->name, function->name) && copy_text(&row->symbol, function->symbol) &&
+           find_file(filler, function->file, &row->file) &&
+           array_push(&filler->function_rows, number);
+}
+
+/* Returns the function's key, or -1. */
+static int32_t find_function(struct filler *filler, uint64_t address,
+                             struct symbols_function *function)
+{
+    const char *slash = strrchr(filler->module_path, '/');
+    *function = (struct symbols_function){.end = UINT64_MAX,
+                                          .name = slash ? slash + 1 : filler->module_path};
+    if (filler->symbols && symbols_function_at(filler->symbols, address, function, filler->error))
+        return -1;
+    struct place key = {filler->module, function->address};
+    int32_t number = intern_add(&filler->function_keys, &key, sizeof key);
+    if (number < 0 ||
+        (number == (int32_t)filler->function_rows.count && !add_function_row(filler, function)))
+        return error_no_memory(filler->error);
+    return number;
+}
+
+static bool find_frame(struct filler *filler, const struct symbols_frame *frame, int32_t *location)
+{
+    struct {
+        int32_t file, line, caller, inlined;
+    } key = {0, (int32_t)frame->line, *location, PROFILE_NONE};
+    if (frame->inlined && (key.inlined = intern_add(&filler->inlined_keys, frame->inlined,
+                                                    strlen(frame->inlined))) < 0)
+        return false;
+    if (!find_file(filler, frame->file, &key.file))
+        return false;
+    *location = intern_add(&filler->location_keys, &key, sizeof key);
+    if (*location != (int32_t)filler->profile->locations.count)
+        return *location >= 0;
+    struct profile_location *row = array_extend(&filler->profile->locations, 1);
+    if (!row)
+        return false;
+    *row = (struct profile_location){.file = key.file, .line = key.line, .caller = key.caller};
+    return copy_text(&row->inlined, frame->inlined);
+}
+
+static int find_location(struct filler *filler, struct description *description)
+{
+    struct symbols_frame frames[SYMBOLS_MAX_FRAMES];
+    description->location = PROFILE_NONE;
+    if (!filler->symbols || filler->function_rows.items[description->function] == PROFILE_NONE)
+        return 0;
+    int count = symbols_frames_at(filler->symbols, description->address, frames, filler->error);
+    for (int i = count - 1; i >= 0; i--)
+        if (frames[i].file && !find_frame(filler, &frames[i], &description->location))
+            return error_no_memory(filler->error);
+    return count < 0 ? -1 : 0;
+}
+
+static int note_lost_symbols(struct filler *filler)
+{
+    char **note = array_extend(&filler->profile->runs.items[0].notes, 1);
+    if (note && asprintf(note, "%s was overwritten during the run, so it has no symbols",
+                         filler->module_path) >= 0)
+        return 0;
+    if (note)
+        *note = NULL;
+    return error_no_memory(filler->error);
+}
+
+static int open_module(struct filler *filler, struct modules *modules, size_t module)
+{
+    filler->module = module;
+    filler->module_path = modules_path(modules, module);
+    filler->module_row = PROFILE_NONE;
+    if (modules_load(modules, module, &filler->symbols, filler->error))
+        return -1;
+    return filler->symbols || module == ANONYMOUS_MODULE ? 0 : note_lost_symbols(filler);
+}
+
+/* Also ends blocks where one function runs on into the next. */
+static int describe_instructions(struct filler *filler, struct modules *modules)
+{
+    struct symbols_function piece = {0};
+    int32_t function = 0;
+    ARRAY_EACH (ranked, &filler->order) {
+        bool is_new_module =
+            ranked == filler->order.items || ranked->place.module != filler->module;
+        if (is_new_module && open_module(filler, modules, ranked->place.module))
+            return -1;
+        uint64_t address = ranked->place.offset;
+        if (filler->symbols)
+            symbols_address_of_offset(filler->symbols, ranked->place.offset, &address);
+        if (is_new_module || address < piece.start || address >= piece.end) {
+            if ((function = find_function(filler, address, &piece)) < 0)
+                return -1;
+            int32_t spot = filler->map->instructions.items[ranked->instruction].spot;
+            filler->map->spots.items[spot].starts_block = true;
+        }
+        struct description *description = &filler->descriptions.items[ranked->instruction];
+        *description = (struct description){
+            .address = address,
+            .function = function,
+            .is_entry = piece.part == SYMBOLS_WHOLE && (address == piece.start || !filler->symbols),
+            .is_openmp_body = piece.part == SYMBOLS_OPENMP_BODY};
+        if (find_location(filler, description))
+            return -1;
+    }
+    return 0;
+}
+
+static bool add_block_row(struct filler *filler, const struct code_block *block, int32_t function)
+{
+    struct profile_block *row = array_extend(&filler->profile->blocks, 1);
+    if (!row)
+        return false;
+    *row = (struct profile_block){.function = function,
+                                  .address = filler->descriptions.items[block->first].address,
+                                  .bytes = malloc(block->size),
+                                  .instruction_count = block->instruction_count,
+                                  .locations = calloc(block->instruction_count, sizeof(int32_t))};
+    if (!row->bytes || !row->locations)
+        return false;
+    const struct code_instruction *all = filler->map->instructions.items, *at = all + block->first;
+    for (uint32_t i = 0; i < block->instruction_count; i++) {
+        if (i > 0)
+            at = block_map_next(filler->map, at);
+        memcpy(row->bytes + row->size, at->bytes, at->length);
+        row->size += at->length;
+        row->locations[i] = filler->descriptions.items[at - all].location;
+    }
+    return true;
+}
+
+static int add_blocks(struct filler *filler, block_roles *roles)
+{
+    if (!array_extend(roles, filler->map->blocks.count))
+        return error_no_memory(filler->error);
+    ARRAY_EACH (ranked, &filler->order) {
+        const struct code_instruction *first =
+            &filler->map->instructions.items[ranked->instruction];
+        const struct description *description = &filler->descriptions.items[ranked->instruction];
+        if (first->index != 0)
+            continue;
+        int32_t function = filler->function_rows.items[description->function];
+        roles->items[first->block] = (struct block_role){
+            .row = function == PROFILE_NONE ? PROFILE_NONE : (int32_t)filler->profile->blocks.count,
+            .function = description->function,
+            .is_entry = description->is_entry,
+            .is_openmp_body = description->is_openmp_body};
+        if (function != PROFILE_NONE &&
+            !add_block_row(filler, &filler->map->blocks.items[first->block], function))
+            return error_no_memory(filler->error);
+    }
+    return 0;
+}
+
+static int rank_instructions(struct filler *filler, size_t module_count)
+{
+    size_t count = filler->map->instructions.count;
+    if (!array_extend(&filler->order, count) || !array_extend(&filler->descriptions, count))
+        return error_no_memory(filler->error);
+    for (size_t i = 0; i < count; i++) {
+        struct place place = block_map_place(filler->map, filler->map->instructions.items[i].spot);
+        if (place.module >= module_count)
+            return error_set(filler->error,
+                             "the program has overwritten Sonde's record of its code");
+        filler->order.items[i] = (struct ranked){place, (int32_t)i};
+    }
+    array_sort(&filler->order, compare_ranked);
+    return 0;
+}
+
+int code_tables_fill(struct profile *profile, block_roles *roles, struct block_map *map,
+                     struct modules *modules, struct scope *scope, struct error *error)
+{
+    struct filler filler = {.profile = profile, .map = map, .scope = scope, .error = error};
+    bool has_failed = rank_instructions(&filler, modules_count(modules)) ||
+                      describe_instructions(&filler, modules) ||
+                      block_map_form_blocks(map, error) || add_blocks(&filler, roles);
+    array_free(&filler.order);
+    array_free(&filler.descriptions);
+    array_free(&filler.function_rows);
+    intern_free(&filler.function_keys);
+    intern_free(&filler.file_keys);
+    intern_free(&filler.inlined_keys);
+    intern_free(&filler.location_keys);
+    return has_failed ? -1 : 0;
+}

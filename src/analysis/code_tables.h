@@ -1,0 +1,22 @@
+/* Gives the basic blocks of a block map their functions and lines, and so fills in the tables of a
+ * profile that describe code. Rows are in the order of module and address, so that two runs of the
+ * same code give the same tables. */
+#pragma once
+
+#include "analysis/block_map.h"
+#include "analysis/modules.h"
+#include "analysis/scope.h"
+
+/* What counting calls needs to know of a basic block. */
+struct block_role {
+    int32_t row;      /* in the profile, or PROFILE_NONE if the scope leaves it out */
+    int32_t function; /* the same for blocks of one function, left out or not */
+    bool is_entry;    /* a jump here from another function is a call */
+    bool is_openmp_body;
+};
+
+typedef ARRAY(struct block_role) block_roles;
+
+/* Forms the map's blocks, and gives each a role. Adds to the notes of the profile's run. */
+int code_tables_fill(struct profile *profile, block_roles *roles, struct block_map *map,
+                     struct modules *modules, struct scope *scope, struct error *error);

@@ -1,0 +1,226 @@
+#include "analysis/modules.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/intern.h"
+
+struct file_identity {
+    uint64_t device, inode, bytes, seconds, nanoseconds;
+};
+
+struct module {
+    char *path;
+    int fd;
+    struct file_identity identity;
+    struct symbols *symbols;
+    pthread_mutex_t loading;
+    atomic_bool is_loaded;
+    struct module *_Atomic next_to_load;
+};
+
+struct modules {
+    ARRAY(struct module *) all;
+    struct intern identities; /* numbered as the modules are */
+    int vdso;
+
+    pthread_t loader;
+    bool has_loader;
+    sem_t queued;
+    struct module *queue_start, *queue_end; /* starts with a module that needs no loading */
+    atomic_bool is_closing;
+};
+
+static struct file_identity identity_of(int fd)
+{
+    struct stat status = {0};
+    fstat(fd, &status);
+    return (struct file_identity){status.st_dev, status.st_ino, status.st_size,
+                                  status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+}
+
+static int load(struct module *module, struct error *error)
+{
+    pthread_mutex_lock(&module->loading);
+    int result = module->symbols ? symbols_load(module->symbols, error) : 0;
+    module->is_loaded = result == 0;
+    pthread_mutex_unlock(&module->loading);
+    return result;
+}
+
+static void *load_in_background(void *argument)
+{
+    struct modules *modules = argument;
+    struct module *module = modules->queue_start;
+    while (TEMP_FAILURE_RETRY(sem_wait(&modules->queued)) == 0 && !modules->is_closing) {
+        struct error met_again_later;
+        module = module->next_to_load;
+        load(module, &met_again_later);
+    }
+    return NULL;
+}
+
+static void free_module(struct module *module)
+{
+    symbols_close(module->symbols);
+    if (module->fd >= 0)
+        close(module->fd);
+    free(module->path);
+    free(module);
+}
+
+/* Takes over `fd` and `symbols`. */
+static int append(struct modules *modules, const char *path, int fd, struct symbols *symbols,
+                  struct error *error)
+{
+    struct module *module = malloc(sizeof *module);
+    if (!module) {
+        symbols_close(symbols);
+        close(fd);
+        return error_no_memory(error);
+    }
+    *module = (struct module){.path = strdup(path),
+                              .fd = fd,
+                              .identity = identity_of(fd),
+                              .symbols = symbols,
+                              .loading = PTHREAD_MUTEX_INITIALIZER};
+    if (!module->path || !array_push(&modules->all, module)) {
+        free_module(module);
+        return error_no_memory(error);
+    }
+    if (intern_add(&modules->identities, &module->identity, sizeof module->identity) < 0) {
+        free_module(modules->all.items[--modules->all.count]);
+        return error_no_memory(error);
+    }
+    return (int)modules->all.count - 1;
+}
+
+int modules_create(struct modules **created, struct error *error)
+{
+    struct modules *modules = *created = calloc(1, sizeof *modules);
+    if (!modules)
+        return error_no_memory(error);
+    sem_init(&modules->queued, 0, 0);
+    if (append(modules, "[anonymous]", -1, NULL, error) < 0)
+        return -1;
+    modules->queue_start = modules->queue_end = modules->all.items[ANONYMOUS_MODULE];
+    modules->queue_start->is_loaded = true;
+    return 0;
+}
+
+void modules_destroy(struct modules *modules)
+{
+    if (!modules)
+        return;
+    if (modules->has_loader) {
+        modules->is_closing = true;
+        sem_post(&modules->queued);
+        pthread_join(modules->loader, NULL);
+    }
+    ARRAY_EACH (module, &modules->all)
+        free_module(*module);
+    array_free(&modules->all);
+    intern_free(&modules->identities);
+    free(modules);
+}
+
+static int add_named(struct modules *modules, int fd, const char *path, struct error *error)
+{
+    struct symbols *symbols;
+    struct error not_elf;
+    if (symbols_open(fd, path, &symbols, &not_elf) == 0)
+        return append(modules, path, fd, symbols, error);
+    close(fd);
+    return ANONYMOUS_MODULE;
+}
+
+static void path_of(int fd, char path[PATH_MAX])
+{
+    static const char deleted[] = " (deleted)";
+    char link[32];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    ssize_t length = readlink(link, path, PATH_MAX - 1);
+    path[length > 0 ? length : 0] = '\0';
+    if (length >= (ssize_t)sizeof deleted && strcmp(path + length - strlen(deleted), deleted) == 0)
+        path[length - strlen(deleted)] = '\0';
+}
+
+int modules_add(struct modules *modules, int fd, struct error *error)
+{
+    struct file_identity identity = identity_of(fd);
+    int known = intern_find(&modules->identities, &identity, sizeof identity);
+    if (known >= 0) {
+        close(fd);
+        return known;
+    }
+    char path[PATH_MAX];
+    path_of(fd, path);
+    return add_named(modules, fd, path, error);
+}
+
+int modules_add_vdso(struct modules *modules, struct error *error)
+{
+    const Elf64_Ehdr *image = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+    if (modules->vdso || !image)
+        return modules->vdso;
+    ssize_t bytes = image->e_shoff + image->e_shnum * sizeof(Elf64_Shdr);
+    int fd = memfd_create("vdso", MFD_CLOEXEC);
+    if (fd < 0 || write(fd, image, bytes) != bytes) {
+        error_format(error, errno, "cannot copy the vDSO");
+        if (fd >= 0)
+            close(fd);
+        return -1;
+    }
+    return modules->vdso = add_named(modules, fd, "[vdso]", error);
+}
+
+size_t modules_count(const struct modules *modules)
+{
+    return modules->all.count;
+}
+
+const char *modules_path(const struct modules *modules, size_t number)
+{
+    return modules->all.items[number]->path;
+}
+
+struct symbols *modules_symbols(const struct modules *modules, size_t number)
+{
+    return modules->all.items[number]->symbols;
+}
+
+void modules_queue_for_loading(struct modules *modules, size_t number)
+{
+    /* Without the thread, modules_load() does the work. */
+    if (!modules->has_loader)
+        modules->has_loader =
+            pthread_create(&modules->loader, NULL, load_in_background, modules) == 0;
+    modules->queue_end->next_to_load = modules->all.items[number];
+    modules->queue_end = modules->all.items[number];
+    sem_post(&modules->queued);
+}
+
+bool modules_is_loaded(const struct modules *modules, size_t number)
+{
+    return modules->all.items[number]->is_loaded;
+}
+
+int modules_load(struct modules *modules, size_t number, struct symbols **symbols,
+                 struct error *error)
+{
+    struct module *module = modules->all.items[number];
+    if (load(module, error))
+        return -1;
+    struct file_identity now = identity_of(module->fd);
+    *symbols = memcmp(&now, &module->identity, sizeof now) == 0 ? module->symbols : NULL;
+    return 0;
+}

@@ -1,0 +1,31 @@
+/* The files whose code a run maps, each opened once however many processes map it. A thread loads
+ * their symbols in the background, so that little is left to do when the program ends. */
+#pragma once
+
+#include "stream/segment.h"
+#include "symbols/symbols.h"
+
+struct modules;
+
+int modules_create(struct modules **created, struct error *error);
+void modules_destroy(struct modules *modules);
+
+/* Takes over `fd`, and returns the module's number: ANONYMOUS_MODULE for a file that is not ELF,
+ * -1 on failure. A new module's number is the old modules_count(). */
+int modules_add(struct modules *modules, int fd, struct error *error);
+/* The kernel's own library, which is the same in every process. */
+int modules_add_vdso(struct modules *modules, struct error *error);
+
+/* Includes ANONYMOUS_MODULE. */
+size_t modules_count(const struct modules *modules);
+const char *modules_path(const struct modules *modules, size_t number);
+
+/* Until the module is queued, the caller has its symbols to itself, loaded or not. */
+struct symbols *modules_symbols(const struct modules *modules, size_t number);
+void modules_queue_for_loading(struct modules *modules, size_t number);
+/* Whether modules_load() would return at once. */
+bool modules_is_loaded(const struct modules *modules, size_t number);
+/* Waits for the symbols, or loads them. They are NULL for ANONYMOUS_MODULE, and for a file that was
+ * overwritten in place while the program ran. */
+int modules_load(struct modules *modules, size_t number, struct symbols **symbols,
+                 struct error *error);

@@ -1,0 +1,314 @@
+/* sonde run: options, messages and the exit status. */
+#include <errno.h>
+#include <getopt.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "cli/run_job.h"
+#include "cli/run_lists.h"
+#include "report/report.h"
+#include "stream/channel.h"
+#include "supervise/supervise.h"
+
+enum { RUN_FAILED = 125, RUN_CANNOT_EXECUTE = 126, RUN_NOT_FOUND = 127, GO_ON = -1 };
+enum { DEFAULT_SNAPSHOT_SECONDS = 180 };
+
+static const char help[] =
+    "Usage: sonde run [OPTION...] [--] PROGRAM [ARG...]\n"
+    "Runs PROGRAM, counts what it and its children do, and writes a profile.\n"
+    "\n"
+    "  -o, --output FILE        the profile; %p is the process id and %r the MPI rank\n"
+    "                           (default PROGRAM.PID.sonde, or PROGRAM.JOB.RANK.sonde)\n"
+    "  -q, --quiet              print no summary\n"
+    "      --ranks LIST         profile only these MPI ranks, such as 0,4-7; run the rest "
+    "natively\n"
+    "      --no-follow          do not count children, or programs started by exec\n"
+    "      --no-aslr            use the same addresses in every run\n"
+    "      --snapshot-every S   write the profile so far every S seconds (default 180)\n"
+    "      --no-fsgsbase        take the slower path of kernels without FSGSBASE\n"
+    "\n"
+    "What to count:\n"
+    "      --region LIST            only inside these regions of sonde/region.h\n"
+    "      --region-function LIST   only inside these functions, callees included\n"
+    "      --mark-function LIST     everything, but report these functions as regions\n"
+    "      --counting-off           nothing until the program calls sonde_counting_on()\n"
+    "      --include-function LIST  only the code of these functions\n"
+    "      --include-module LIST    only the code of these programs and libraries\n"
+    "      --exclude-function LIST  all but the code of these functions\n"
+    "      --exclude-module LIST    all but the code of these programs and libraries\n"
+    "A LIST is names or wildcards separated by commas, or @FILE with one on each line.\n"
+    "\n"
+    "Sonde ends as the program did. Its own statuses are 125 (it failed), 126 (the program cannot\n"
+    "be run) and 127 (the program was not found).\n"
+    "\n"
+    "Examples:\n"
+    "  sonde run -o gzip.sonde -- gzip -9 -k data\n"
+    "  sonde run --region-function solve -- ./app input\n"
+    "  mpirun -n 4 sonde run -o app.%r.sonde -- ./app\n";
+
+enum {
+    RANKS = UCHAR_MAX + 1,
+    NO_FOLLOW,
+    NO_ASLR,
+    SNAPSHOT_EVERY,
+    NO_FSGSBASE,
+    REGION,
+    REGION_FUNCTION,
+    MARK_FUNCTION,
+    COUNTING_OFF,
+    INCLUDE_FUNCTION,
+    INCLUDE_MODULE,
+    EXCLUDE_FUNCTION,
+    EXCLUDE_MODULE,
+};
+
+static const struct option long_options[] = {
+    {"help", no_argument, NULL, 'h'},
+    {"output", required_argument, NULL, 'o'},
+    {"quiet", no_argument, NULL, 'q'},
+    {"ranks", required_argument, NULL, RANKS},
+    {"no-follow", no_argument, NULL, NO_FOLLOW},
+    {"no-aslr", no_argument, NULL, NO_ASLR},
+    {"snapshot-every", required_argument, NULL, SNAPSHOT_EVERY},
+    {"no-fsgsbase", no_argument, NULL, NO_FSGSBASE},
+    {"region", required_argument, NULL, REGION},
+    {"region-function", required_argument, NULL, REGION_FUNCTION},
+    {"mark-function", required_argument, NULL, MARK_FUNCTION},
+    {"counting-off", no_argument, NULL, COUNTING_OFF},
+    {"include-function", required_argument, NULL, INCLUDE_FUNCTION},
+    {"include-module", required_argument, NULL, INCLUDE_MODULE},
+    {"exclude-function", required_argument, NULL, EXCLUDE_FUNCTION},
+    {"exclude-module", required_argument, NULL, EXCLUDE_MODULE},
+    {0},
+};
+
+struct run {
+    struct supervise_options options;
+    struct output_name output;
+    bool is_quiet, runs_natively;
+    char program_path[PATH_MAX];
+};
+
+static int take_list(pattern_list *list)
+{
+    struct error error;
+    return run_list_add(list, optarg, &error) ? cli_fail(RUN_FAILED, &error) : GO_ON;
+}
+
+static int take_function_regions(struct scope *scope, bool restricts)
+{
+    pattern_list given = {0};
+    int status = take_list(&given);
+    ARRAY_EACH (pattern, &given) {
+        size_t length = strlen(pattern->text);
+        if (status == GO_ON && (!scope_add(&scope->function_regions, pattern->text, length) ||
+                                (restricts && !scope_add(&scope->regions, pattern->text, length))))
+            status = cli_usage_error(RUN_FAILED, "run", "out of memory");
+        free(pattern->text);
+    }
+    array_free(&given);
+    if (status == GO_ON && scope->function_regions.count > MAX_FUNCTION_PATTERNS)
+        return cli_usage_error(RUN_FAILED, "run", "at most %d names can make functions regions",
+                               MAX_FUNCTION_PATTERNS);
+    return status;
+}
+
+static int take_ranks(struct run *run)
+{
+    bool is_listed;
+    if (!job_rank_is_listed(optarg, run->output.job.rank, &is_listed))
+        return cli_usage_error(RUN_FAILED, "run", "--ranks takes a list such as 0,4-7, not '%s'",
+                               optarg);
+    if (run->output.job.rank < 0)
+        return cli_usage_error(RUN_FAILED, "run", "--ranks needs a rank from mpirun or srun");
+    run->runs_natively = !is_listed;
+    return GO_ON;
+}
+
+static int take_seconds(double *seconds)
+{
+    char *end;
+    *seconds = strtod(optarg, &end);
+    if (end == optarg || *end || !(*seconds > 0))
+        return cli_usage_error(RUN_FAILED, "run",
+                               "--snapshot-every takes seconds above 0, not '%s'", optarg);
+    return GO_ON;
+}
+
+static int take_option(struct run *run, int option, char **argv)
+{
+    struct supervise_options *options = &run->options;
+    struct scope *scope = &options->scope;
+    switch (option) {
+    case 'h':
+        fputs(help, stdout);
+        return cli_finish_output(RUN_FAILED);
+    case 'o':
+        run->output.pattern = optarg;
+        return GO_ON;
+    case 'q':
+        run->is_quiet = true;
+        return GO_ON;
+    case NO_FOLLOW:
+        options->follows_children = false;
+        return GO_ON;
+    case NO_ASLR:
+        options->has_fixed_addresses = true;
+        return GO_ON;
+    case NO_FSGSBASE:
+        options->avoids_fsgsbase = true;
+        return GO_ON;
+    case COUNTING_OFF:
+        options->starts_with_counting_off = true;
+        return GO_ON;
+    case RANKS:
+        return take_ranks(run);
+    case SNAPSHOT_EVERY:
+        return take_seconds(&options->snapshot_seconds);
+    case REGION:
+        return take_list(&scope->regions);
+    case REGION_FUNCTION:
+    case MARK_FUNCTION:
+        return take_function_regions(scope, option == REGION_FUNCTION);
+    case INCLUDE_FUNCTION:
+        return take_list(&scope->include_functions);
+    case INCLUDE_MODULE:
+        return take_list(&scope->include_modules);
+    case EXCLUDE_FUNCTION:
+        return take_list(&scope->exclude_functions);
+    case EXCLUDE_MODULE:
+        return take_list(&scope->exclude_modules);
+    default:
+        return cli_option_error(RUN_FAILED, option, argv);
+    }
+}
+
+static int parse_arguments(struct run *run, int argc, char **argv)
+{
+    for (int option; (option = getopt_long(argc, argv, "+:ho:q", long_options, NULL)) != -1;) {
+        int status = take_option(run, option, argv);
+        if (status != GO_ON)
+            return status;
+    }
+    if (optind == argc)
+        return cli_usage_error(RUN_FAILED, "run", "no program to run");
+    struct supervise_options *options = &run->options;
+    options->command = argv + optind;
+    options->recorded_options = argv + 1;
+    options->recorded_option_count = optind - 1 - (strcmp(argv[optind - 1], "--") == 0);
+    options->title = program_invocation_name;
+    options->title_end = argv[argc - 1] + strlen(argv[argc - 1]) + 1;
+    run->output.program = argv[optind];
+
+    char path[PATH_MAX];
+    if (!output_name_expand(&run->output, INT_MAX, path))
+        return cli_usage_error(RUN_FAILED, "run",
+                               "-o takes a path in which %% is followed by p, r or %%");
+    return GO_ON;
+}
+
+/* As execvp does: the first executable file, or else the first that exists, for its error. */
+static bool find_program(const char *name, char found[PATH_MAX])
+{
+    found[0] = '\0';
+    if (strchr(name, '/'))
+        return snprintf(found, PATH_MAX, "%s", name) < PATH_MAX;
+    const char *folder = getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin";
+    for (size_t length; name[0]; folder += length + 1) {
+        char path[PATH_MAX];
+        struct stat status;
+        length = strcspn(folder, ":");
+        if (snprintf(path, sizeof path, "%.*s%s%s", (int)length, folder, length ? "/" : "", name) <
+                PATH_MAX &&
+            stat(path, &status) == 0) {
+            bool is_executable = S_ISREG(status.st_mode) && eaccess(path, X_OK) == 0;
+            if (is_executable || !found[0])
+                memcpy(found, path, sizeof path);
+            if (is_executable)
+                break;
+        }
+        if (!folder[length])
+            break;
+    }
+    return found[0];
+}
+
+static int status_for_exec_error(int cause)
+{
+    return cause == ENOENT ? RUN_NOT_FOUND : RUN_CANNOT_EXECUTE;
+}
+
+static int end_like_program(int wait_status)
+{
+    if (WIFEXITED(wait_status))
+        return WEXITSTATUS(wait_status);
+    int number = WTERMSIG(wait_status);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    prctl(PR_SET_DUMPABLE, 0); /* Sonde's core would overwrite the program's */
+    signal(number, SIG_DFL);
+    kill(getpid(), number);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    return 128 + number;
+}
+
+static void name_output(const void *name, int pid, char path[PATH_MAX])
+{
+    output_name_expand(name, pid, path);
+}
+
+static void print_summary(const char *path)
+{
+    struct error error;
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && report_summary(path, stderr, &error))
+        cli_fail(RUN_FAILED, &error);
+}
+
+static int run_program(struct run *run)
+{
+    const char *name = run->options.command[0];
+    if (!find_program(name, run->program_path)) {
+        cli_message("cannot run %s: not found%s", name,
+                    access(name, F_OK) == 0 ? " in PATH; to run the one here, put ./ before it"
+                                            : "");
+        return RUN_NOT_FOUND;
+    }
+    if (run->runs_natively) {
+        execv(run->program_path, run->options.command);
+        int cause = errno;
+        cli_message("cannot run %s: %s", name, strerror(cause));
+        return status_for_exec_error(cause);
+    }
+    struct supervise_result result;
+    struct error error;
+    if (supervise(&run->options, &result, &error))
+        return cli_fail(result.exec_errno ? status_for_exec_error(result.exec_errno) : RUN_FAILED,
+                        &error);
+    if (!run->is_quiet)
+        print_summary(result.profile_path);
+    return end_like_program(result.wait_status);
+}
+
+int run_command(int argc, char **argv)
+{
+    struct run run = {.output.job = job_from_environment()};
+    run.options = (struct supervise_options){.program_path = run.program_path,
+                                             .name_output = name_output,
+                                             .name_context = &run.output,
+                                             .rank = run.output.job.rank,
+                                             .snapshot_seconds = DEFAULT_SNAPSHOT_SECONDS,
+                                             .follows_children = true};
+    int status = parse_arguments(&run, argc, argv);
+    if (status == GO_ON)
+        status = run_program(&run);
+    scope_free(&run.options.scope);
+    return status;
+}

@@ -1,0 +1,50 @@
+/* The supervisor's side of one segment (stream/segment.h). It reads the file and never maps it: the
+ * kernel then can tell, by refusing a write seal, whether any process still has it mapped. */
+#pragma once
+
+#include "analysis/counts.h"
+#include "analysis/scope.h"
+#include "stream/channel.h"
+#include "supervise/history.h"
+
+/* Where what is read from segments goes. */
+struct harvest {
+    struct history history;
+    struct counts counts;
+    const struct scope *scope;
+    bool follows_children;
+};
+
+struct image_thread {
+    int32_t row, process; /* in the profile; PROFILE_NONE until it has started */
+    ARRAY(struct record_piece) counter_pieces, share_pieces;
+};
+
+struct image {
+    int32_t number, process;
+    int fd;
+    uint64_t bytes, log_read;
+    struct segment_header header; /* as last read */
+    ARRAY(int32_t) meanings;      /* by counter */
+    ARRAY(int32_t) regions;       /* the profile's, by the engine's numbers */
+    ARRAY(struct image_thread) threads;
+};
+
+/* Makes the segment that a request asks for. `parent` is the asker's old image if that is still
+ * open, and must have been read up to date. */
+int image_create(struct harvest *harvest, int32_t number, const struct request *request,
+                 const struct image *parent, struct image **created, struct error *error);
+void image_destroy(struct image *image);
+
+/* Reads the log's new records, and collects the counts of the threads that have ended. */
+int image_read_log(struct harvest *harvest, struct image *image, struct error *error);
+/* Meaningful once the engine has mapped the segment. */
+bool image_is_abandoned(const struct image *image);
+/* Marks the ends of its processes. */
+void image_end_processes(struct harvest *harvest, const struct image *image);
+
+/* Collects one thread's counts; what has no share belongs to `state`. (thread_counts.c) */
+int image_collect_thread(struct harvest *harvest, const struct image *image,
+                         const struct image_thread *thread, uint32_t state, struct error *error);
+/* The same for all that have not ended, as they stand. */
+int image_collect_all(struct harvest *harvest, const struct image *image, struct error *error);

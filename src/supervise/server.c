@@ -1,0 +1,243 @@
+#include "supervise/server.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+/* Each open segment takes a descriptor, so a burst of children is not left to the next tick. */
+enum { IMAGES_BETWEEN_SWEEPS = 64 };
+enum { WATCH_WAKE, WATCH_LISTENER, WATCH_CONNECTIONS };
+
+int server_open(struct server *server, struct scope *scope, bool follows_children,
+                struct error *error)
+{
+    *server = (struct server){.scope = scope,
+                              .harvest = {.scope = scope, .follows_children = follows_children}};
+    server->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (getrandom(&server->key, sizeof server->key, 0) != sizeof server->key)
+        return error_system(error, errno, "cannot draw random numbers");
+    server->key.owner = geteuid();
+    struct sockaddr_un address;
+    socklen_t size = channel_address(&server->key, &address);
+    if (server->listener < 0 || bind(server->listener, (struct sockaddr *)&address, size) ||
+        listen(server->listener, SOMAXCONN))
+        return error_system(error, errno, "cannot open a socket for the engine");
+    if (!array_extend(&server->hooks, 1))
+        return error_no_memory(error);
+    return modules_create(&server->modules, error);
+}
+
+void server_hang_up(struct server *server)
+{
+    if (server->listener >= 0)
+        close(server->listener);
+    server->listener = -1;
+    ARRAY_EACH (connection, &server->connections)
+        close(connection->fd);
+    array_free(&server->connections);
+}
+
+void server_close(struct server *server)
+{
+    server_hang_up(server);
+    ARRAY_EACH (image, &server->images)
+        image_destroy(*image);
+    array_free(&server->images);
+    ARRAY_EACH (hooks, &server->hooks)
+        array_free(hooks);
+    array_free(&server->hooks);
+    array_free(&server->watched);
+    modules_destroy(server->modules);
+    history_free(&server->harvest.history);
+    counts_free(&server->harvest.counts);
+}
+
+static bool is_being_handed_out(const struct server *server, const struct image *image)
+{
+    ARRAY_EACH (connection, &server->connections)
+        if (connection->image == image->number)
+            return true;
+    return false;
+}
+
+/* Returns 1 if the image is finished with. */
+static int sweep_image(struct server *server, struct image *image, struct error *error)
+{
+    struct harvest *harvest = &server->harvest;
+    bool is_abandoned = !is_being_handed_out(server, image) && image_is_abandoned(image);
+    if (image_read_log(harvest, image, error))
+        return -1;
+    if (!is_abandoned)
+        return 0;
+    image_end_processes(harvest, image);
+    return image_collect_all(harvest, image, error) ? -1 : 1;
+}
+
+int server_sweep(struct server *server, struct error *error)
+{
+    size_t kept = 0;
+    int result = 0;
+    ARRAY_EACH (image, &server->images) {
+        int outcome = result ? 0 : sweep_image(server, *image, error);
+        if (outcome == 1)
+            image_destroy(*image);
+        else
+            server->images.items[kept++] = *image;
+        result = outcome < 0 ? -1 : result;
+    }
+    server->images_after_sweep = server->images.count = kept;
+    return result;
+}
+
+bool server_expects_request(const struct server *server)
+{
+    const struct history *history = &server->harvest.history;
+    const struct profile_process *processes = history->profile.processes.items;
+    for (size_t i = 0; i < history->profile.processes.count; i++)
+        if (history->states.items[i].exec == EXEC_FOLLOWED &&
+            (processes[i].ending == PROFILE_RUNNING || processes[i].ending == PROFILE_EXEC))
+            return true;
+    /* Only a newly forked child still maps the segment of a process that has ended. */
+    ARRAY_EACH (image, &server->images)
+        if (processes[(*image)->process].ending != PROFILE_RUNNING)
+            return true;
+    return server->connections.count;
+}
+
+static struct image *find_image(const struct server *server, int32_t number)
+{
+    ARRAY_EACH (image, &server->images)
+        if ((*image)->number == number)
+            return *image;
+    return NULL;
+}
+
+static int give_segment(struct server *server, struct connection *connection,
+                        const struct request *request, struct error *error)
+{
+    struct image *parent = find_image(server, request->parent_image), *image;
+    if (parent && image_read_log(&server->harvest, parent, error))
+        return -1;
+    if (image_create(&server->harvest, server->image_count, request, parent, &image, error) ||
+        (!array_push(&server->images, image) && error_no_memory(error))) {
+        image_destroy(image);
+        return -1;
+    }
+    connection->image = server->image_count++;
+    struct reply reply;
+    reply.number = image->number;
+    reply.hook_count = 0;
+    reply.segment_bytes = image->bytes;
+    channel_send(connection->fd, &reply, offsetof(struct reply, hooks), image->fd);
+    return 0;
+}
+
+/* Takes over `fd`. */
+static int answer_module(struct server *server, int connection, int fd, struct error *error)
+{
+    int module =
+        fd < 0 ? modules_add_vdso(server->modules, error) : modules_add(server->modules, fd, error);
+    if (module < 0)
+        return -1;
+    if (module == (int)server->hooks.count) {
+        hook_list *found = array_extend(&server->hooks, 1);
+        if (!found)
+            return error_no_memory(error);
+        if (hook_list_find(found, server->modules, module, &server->scope->function_regions, error))
+            return -1;
+        modules_queue_for_loading(server->modules, module);
+    }
+    const hook_list *hooks = &server->hooks.items[module];
+    struct reply reply;
+    reply.number = module;
+    reply.hook_count = hooks->count;
+    reply.segment_bytes = 0;
+    for (size_t i = 0; i < hooks->count; i++)
+        reply.hooks[i] = hooks->items[i];
+    channel_send(connection, &reply, offsetof(struct reply, hooks[hooks->count]), -1);
+    return 0;
+}
+
+/* Returns 1 if the connection is to stay open. */
+static int answer(struct server *server, struct connection *connection, struct error *error)
+{
+    struct request request;
+    int fd;
+    bool is_valid =
+        channel_receive(connection->fd, &request, sizeof request, &fd) == sizeof request &&
+        memcmp(request.token, server->key.token, sizeof request.token) == 0;
+    if (is_valid && request.type == REQUEST_MODULE && fd >= 0)
+        return answer_module(server, connection->fd, fd, error);
+    if (fd >= 0)
+        close(fd);
+    if (!is_valid || request.type == REQUEST_MODULE)
+        return 0;
+    if (request.type == REQUEST_VDSO)
+        return answer_module(server, connection->fd, -1, error);
+    request.program[sizeof request.program - 1] = '\0';
+    return give_segment(server, connection, &request, error) ? -1 : 1;
+}
+
+/* Root's programs may change their user, so then the token alone decides. */
+static bool may_belong_to_run(const struct server *server, int fd)
+{
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    return server->key.owner == 0 || (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+                                      peer.uid == server->key.owner);
+}
+
+static int accept_connection(struct server *server, struct error *error)
+{
+    int fd = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (fd < 0)
+        return errno == EMFILE || errno == ENFILE || errno == ENOMEM
+                   ? error_system(error, errno, "cannot follow another process")
+                   : 0;
+    if (!may_belong_to_run(server, fd) ||
+        !array_push(&server->connections, (struct connection){fd, NO_IMAGE}))
+        close(fd);
+    return 0;
+}
+
+static int answer_all(struct server *server, struct error *error)
+{
+    size_t kept = 0;
+    int result = 0;
+    for (size_t i = 0; i < server->connections.count; i++) {
+        struct connection connection = server->connections.items[i];
+        bool has_news = !result && server->watched.items[WATCH_CONNECTIONS + i].revents;
+        int outcome = has_news ? answer(server, &connection, error) : 1;
+        if (outcome == 1)
+            server->connections.items[kept++] = connection;
+        else
+            close(connection.fd);
+        result = outcome < 0 ? -1 : result;
+    }
+    server->connections.count = kept;
+    return result;
+}
+
+int server_serve(struct server *server, int wake_fd, int milliseconds, struct error *error)
+{
+    server->watched.count = 0;
+    struct pollfd *watched =
+        array_extend(&server->watched, WATCH_CONNECTIONS + server->connections.count);
+    if (!watched)
+        return error_no_memory(error);
+    watched[WATCH_WAKE] = (struct pollfd){wake_fd, POLLIN, 0};
+    watched[WATCH_LISTENER] = (struct pollfd){server->listener, POLLIN, 0};
+    for (size_t i = 0; i < server->connections.count; i++)
+        watched[WATCH_CONNECTIONS + i] =
+            (struct pollfd){server->connections.items[i].fd, POLLIN, 0};
+    if (poll(watched, server->watched.count, milliseconds) < 0 && errno != EINTR)
+        return error_system(error, errno, "cannot wait for the program");
+
+    if (answer_all(server, error) ||
+        (watched[WATCH_LISTENER].revents && accept_connection(server, error)) ||
+        (server->images.count >= server->images_after_sweep + IMAGES_BETWEEN_SWEEPS &&
+         server_sweep(server, error)))
+        return -1;
+    return watched[WATCH_WAKE].revents != 0;
+}
