@@ -1,8 +1,11 @@
 #include "report/grid.h"
 
+#include <stdint.h>
+#include <string.h>
+
 #include "report/printable.h"
 
-enum { GAP = 2, REMARK_INDENT = 10, MIN_SHORTENED_WIDTH = 12 };
+enum { GAP = 2, REMARK_INDENT = 10, WRAP_INDENT = 8, MIN_SHORTENED_WIDTH = 12 };
 
 void grid_cell(struct grid *grid, const char *text)
 {
@@ -30,28 +33,30 @@ void grid_remark(struct grid *grid, const char *text)
     }
 }
 
-/* Returns the width of the whole. */
+/* Returns the width of the whole. A column that wraps stays as narrow as it was made. */
 static size_t measure(struct grid *grid)
 {
     size_t count = grid->columns.count, total = 0;
     ARRAY_EACH (column, &grid->columns) {
+        size_t limit = column->fit == FIT_WRAP && column->width ? column->width : SIZE_MAX;
         column->width = 0;
         for (size_t i = column - grid->columns.items; i < grid->cells.count; i += count) {
             size_t width = printable_width(grid->cells.items[i]);
             column->width = width > column->width ? width : column->width;
             column->has_content |= i >= count && width > 0;
         }
+        column->width = column->width < limit ? column->width : limit;
         total += column->has_content ? GAP + column->width : 0;
     }
     return total;
 }
 
-/* A name says more than the path beside it, so it keeps twice the width. */
+/* A name says more than what is beside it, so it keeps twice the width. */
 static size_t spare_width(const struct grid_column *column)
 {
     if (column->fit < FIT_NAME || !column->has_content || column->width <= MIN_SHORTENED_WIDTH)
         return 0;
-    return column->fit == FIT_PATH ? 2 * column->width : column->width;
+    return column->fit == FIT_NAME ? column->width : 2 * column->width;
 }
 
 static void narrow_columns(struct grid *grid, size_t total)
@@ -69,8 +74,10 @@ static void narrow_columns(struct grid *grid, size_t total)
 
 static void shorten_cells(struct grid *grid)
 {
-    static void (*const shorten[])(char *, size_t) = {
-        [FIT_NAME] = shorten_name, [FIT_PATH] = shorten_path, [FIT_TEXT] = shorten_end};
+    static void (*const shorten[])(char *, size_t) = {[FIT_NAME] = shorten_name,
+                                                      [FIT_PATH] = shorten_path,
+                                                      [FIT_TEXT] = shorten_end,
+                                                      [FIT_WRAP] = NULL};
     ARRAY_EACH (column, &grid->columns)
         for (size_t i = column - grid->columns.items; shorten[column->fit] && i < grid->cells.count;
              i += grid->columns.count)
@@ -79,25 +86,34 @@ static void shorten_cells(struct grid *grid)
         shorten_end(remark->text, PAGE_WIDTH - REMARK_INDENT);
 }
 
+static void put_wrapped(const char *text, size_t start, size_t width, FILE *out)
+{
+    for (size_t indent = 0;; indent = WRAP_INDENT) {
+        size_t length = printable_break(text, width - indent);
+        fwrite(text, 1, length, out);
+        text += length + strspn(text + length, " ");
+        if (!*text)
+            return;
+        fprintf(out, "\n%*s", (int)(start + WRAP_INDENT), "");
+    }
+}
+
 /* Blanks are held back until something follows them. A row that is all empty is not written. */
 static void put_row(const struct grid *grid, char *const *cells, FILE *out)
 {
-    size_t blanks = 0;
-    bool is_empty = true;
+    size_t written = 0, end = 0;
     ARRAY_EACH (column, &grid->columns) {
         const char *cell = *cells++;
-        if (!column->has_content)
+        end += column->has_content ? GAP + column->width : 0;
+        if (!column->has_content || !*cell)
             continue;
-        size_t padding = column->width - printable_width(cell);
-        blanks += GAP + (column->fit == FIT_NUMBER ? padding : 0);
-        if (*cell) {
-            fprintf(out, "%*s%s", (int)blanks, "", cell);
-            blanks = 0;
-            is_empty = false;
-        }
-        blanks += column->fit == FIT_NUMBER ? 0 : padding;
+        size_t width = printable_width(cell);
+        size_t start = end - (column->fit == FIT_NUMBER ? width : column->width);
+        fprintf(out, "%*s", (int)(start - written), "");
+        put_wrapped(cell, start, column->width, out);
+        written = start + width;
     }
-    fputs(is_empty ? "" : "\n", out);
+    fputs(written ? "\n" : "", out);
 }
 
 static void put_grid(struct grid *grid, bool may_shorten, FILE *out)

@@ -3,11 +3,12 @@
 
 #include <stdio.h>
 
-#include "tally/each.h"
+#include "base/array.h"
 
 enum { PAGE_WIDTH = 100 };
 
-enum grid_fit { FIT_NUMBER, FIT_WORD, FIT_NAME, FIT_PATH, FIT_TEXT };
+/* What is too wide is shortened from FIT_NAME on. FIT_WRAP is for the last column only. */
+enum grid_fit { FIT_NUMBER, FIT_WORD, FIT_NAME, FIT_PATH, FIT_TEXT, FIT_WRAP };
 
 struct grid_column {
     enum grid_fit fit;

@@ -122,6 +122,19 @@ size_t printable_width(const char *text)
     return width;
 }
 
+size_t printable_break(const char *text, size_t width)
+{
+    size_t used = 0, after_word = 0;
+    for (const char *at = text; *at;) {
+        size_t length = at - text;
+        if (*at == ' ' && 2 * used > width && at[-1] != ' ')
+            after_word = length;
+        if ((used += next_width(&at)) > width)
+            return after_word ?: length;
+    }
+    return strlen(text);
+}
+
 /* The text must be longer than what replaces it. */
 static void replace(char *start, const char *end, const char *replacement)
 {
@@ -178,13 +191,18 @@ static void collapse(char *text, char open, char close)
     }
 }
 
-/* Drops the outermost scope, but never the last one, which is usually the class. */
-static bool drop_scope(char *text)
+static void drop_all(char *text, const char *dropped)
 {
-    char *first = strstr(text + strspn(text, ".:"), "::");
-    if (!first || !strstr(first + 2, "::") || first - text < DOTS_WIDTH)
+    while ((text = strstr(text, dropped)))
+        replace(text, text + strlen(dropped), "");
+}
+
+static bool drop_outermost_scope(char *text)
+{
+    const char *separator = strstr(text, "::");
+    if (!separator || !separator[2])
         return false;
-    replace(text, first, DOTS);
+    replace(text, separator + 2, "");
     return true;
 }
 
@@ -194,7 +212,13 @@ void shorten_name(char *text, size_t width)
         collapse(text, '(', ')');
     if (printable_width(text) > width)
         collapse(text, '<', '>');
-    while (printable_width(text) > width && drop_scope(text))
+    if (printable_width(text) > width) {
+        drop_all(text, " const");
+        drop_all(text, "(" DOTS ")");
+    }
+    if (printable_width(text) > width)
+        drop_all(text, "<" DOTS ">");
+    while (printable_width(text) > width && drop_outermost_scope(text))
         ;
     elide(text, width, (width - DOTS_WIDTH) / 2);
 }

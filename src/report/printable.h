@@ -16,6 +16,8 @@ char *printable_shell_word(const char *word);
 /* The rest takes printable text. Widths are in a terminal's columns. */
 
 size_t printable_width(const char *text);
+/* How many bytes go on a line of `width`: up to a blank, if one is in its second half. */
+size_t printable_break(const char *text, size_t width);
 
 /* What to give up first. These change the text in place; `width` is at least 8. */
 void shorten_end(char *text, size_t width);

@@ -4,7 +4,7 @@
 #include "report/content.h"
 #include "report/printable.h"
 
-enum { TOP_FUNCTIONS = 3, NAME_WIDTH = 22 };
+enum { TOP_FUNCTIONS = 3, NAME_WIDTH = 36, LINE_WIDTH = 100 };
 
 struct leader {
     uint64_t instructions;
@@ -82,14 +82,18 @@ static bool put_top_functions(const struct tally *tally, FILE *out)
     struct leader leaders[TOP_FUNCTIONS] = {0};
     if (!find_leaders(tally, leaders))
         return false;
+    uint64_t all = tally->total.values[COUNTER_INSTRUCTIONS];
+    size_t width = 0;
     for (int place = 0; place < TOP_FUNCTIONS && leaders[place].name; place++) {
         char *name = printable(leaders[place].name);
         if (!name)
             return false;
         shorten_name(name, NAME_WIDTH);
-        uint64_t all = tally->total.values[COUNTER_INSTRUCTIONS];
-        fprintf(out, "%s %s %s", place ? "," : "sonde: top:", name,
-                figure_share(leaders[place].instructions, all).text);
+        const char *before = place ? ", " : "sonde: top: ";
+        struct figure share = figure_share(leaders[place].instructions, all);
+        width += strlen(before) + printable_width(name) + 1 + strlen(share.text);
+        if (width <= LINE_WIDTH)
+            fprintf(out, "%s%s %s", before, name, share.text);
         free(name);
     }
     fputs(leaders[0].name ? "\n" : "", out);

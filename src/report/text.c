@@ -96,6 +96,26 @@ static bool put_ratios(const struct content *content, FILE *out)
     return grid_finish(&grid, false, out);
 }
 
+/* Without line numbers, the table would only repeat the functions. */
+static bool put_default_lines(const struct content *content, const struct plan *plan, FILE *out)
+{
+    const struct breakdown *lines = &content->breakdowns[BY_LOCATION];
+    uint64_t unknown = 0, own = content->tally.by_work[WORK_OWN].values[COUNTER_INSTRUCTIONS];
+    ARRAY_EACH (row, &lines->rows) {
+        if (row->detail != PROFILE_NONE || content->tally.function_work[row->subject] != WORK_OWN)
+            continue;
+        struct counters counters;
+        breakdown_counters(lines, row - lines->rows.items, &counters);
+        unknown += counters.values[COUNTER_INSTRUCTIONS];
+    }
+    if (unknown <= own - own / 10)
+        return text_put_table(content, &view_lines, plan, out);
+    fprintf(out,
+            "\n%s\n  %s of the program's instructions have no line number; build it with -g.\n",
+            view_lines.title, figure_share(unknown, own).text);
+    return true;
+}
+
 static bool put_view(const struct content *content, const struct view *view,
                      const struct plan *plan, FILE *out)
 {
@@ -107,6 +127,8 @@ static bool put_view(const struct content *content, const struct view *view,
         return put_ratios(content, out);
     if (view == &view_source)
         return text_put_source(content, plan->top, out);
+    if (view == &view_lines && plan->is_default)
+        return put_default_lines(content, plan, out);
     if (view == &view_work && plan->is_default && !tally_has_runtime(&content->tally))
         return true;
     return text_put_table(content, view, plan, out);

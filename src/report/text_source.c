@@ -69,7 +69,7 @@ static bool put_lines(const struct content *content, const struct counted_file *
     struct grid grid = {0};
     text_counter_columns(&grid, content);
     grid_column(&grid, "line", FIT_NUMBER);
-    grid_column(&grid, "", FIT_TEXT);
+    grid_column(&grid, "", FIT_WRAP);
     int64_t next = 1; /* the first line that has not been shown or skipped */
     for (size_t row = file->first_row; row < file->end_row; row++) {
         int64_t line = lines->rows.items[row].detail;

@@ -107,6 +107,7 @@ static enum grid_fit fit_of(enum column_type type)
     case COLUMN_PATH:
     case COLUMN_FILE:
         return FIT_PATH;
+    case COLUMN_MODULE:
     case COLUMN_LIST:
         return FIT_TEXT;
     default:
@@ -146,9 +147,9 @@ static const char *scalar_text(const struct table *table, const struct column *c
     const struct report_options *options = table->content->options;
     if (cell->kind == CELL_EMPTY)
         return "";
+    bool is_file = column->type == COLUMN_FILE || column->type == COLUMN_MODULE;
     if (cell->kind == CELL_TEXT)
-        return column->type == COLUMN_FILE && !options->full_names ? basename(cell->text)
-                                                                   : cell->text;
+        return is_file && !options->full_names ? basename(cell->text) : cell->text;
     *figure = cell->kind == CELL_REAL ? real_figure(column->type, cell->real, options->exact)
                                       : count_figure(column->type, cell->count, options->exact);
     return figure->text;
@@ -318,8 +319,9 @@ bool text_put_table(const struct content *content, const struct view *view, cons
 {
     if (!view->is_runtime || !tally_has_runtime(&content->tally))
         return put_part(content, view, LIST_ALL, plan->top, out);
-    /* The default report says once where the run-times' instructions went. */
+    /* The default report says once, and briefly, where the run-times' instructions went. */
+    size_t runtime_top = plan->is_default && !content->options->top ? plan->top / 2 : plan->top;
     bool shows_runtime = !plan->is_default || view == &view_functions;
     return put_part(content, view, LIST_OWN, plan->top, out) &&
-           (!shows_runtime || put_part(content, view, LIST_RUNTIME, plan->top, out));
+           (!shows_runtime || put_part(content, view, LIST_RUNTIME, runtime_top, out));
 }

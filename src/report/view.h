@@ -14,10 +14,11 @@ enum column_type {
     COLUMN_FLOP_RATE,
     COLUMN_BYTE_RATE,
     COLUMN_FLAG,
-    COLUMN_WORD, /* text that is never shortened */
-    COLUMN_NAME, /* text, shortened as a function's name */
-    COLUMN_PATH, /* text, shortened from the front */
-    COLUMN_FILE, /* a path, of which text shows the last part */
+    COLUMN_WORD,   /* text that is never shortened */
+    COLUMN_NAME,   /* text, shortened as a function's name */
+    COLUMN_PATH,   /* text, shortened from the front */
+    COLUMN_FILE,   /* a path, of which text shows the last part */
+    COLUMN_MODULE, /* the same, but that part is shortened from the end */
     COLUMN_LIST,
 };
 

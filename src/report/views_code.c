@@ -95,7 +95,7 @@ const struct view view_functions = {
     "functions",
     "Functions",
     (const struct column[]){{"name", "function", COLUMN_NAME, NULL},
-                            {"module", "module", COLUMN_FILE, NULL},
+                            {"module", "module", COLUMN_MODULE, NULL},
                             {"file", NULL, COLUMN_PATH, NULL},
                             {"line", NULL, COLUMN_ID, NULL},
                             {"symbol", NULL, COLUMN_NAME, NULL},

@@ -178,6 +178,12 @@ static void describe_work(const struct content *content, size_t index, struct ro
     row_text(row, work_label(index));
 }
 
+static bool stand_work(const struct content *content, struct standing *standing)
+{
+    return content->options->format != REPORT_TEXT || standing->row == WORK_OWN ||
+           content->tally.by_work[standing->row].values[COUNTER_INSTRUCTIONS];
+}
+
 const struct view view_work = {
     "work",
     "Own work and run-times (which include spin-waiting)",
@@ -189,4 +195,5 @@ const struct view view_work = {
     .row_count = count_kinds_of_work,
     .counters = fill_work,
     .describe = describe_work,
+    .stand = stand_work,
 };

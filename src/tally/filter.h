@@ -2,7 +2,6 @@
 #pragma once
 
 #include "profile/profile.h"
-#include "tally/each.h"
 
 struct filter_range {
     int32_t first, last;

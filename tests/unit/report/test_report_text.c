@@ -46,7 +46,9 @@ static void test_shortening(void **state)
     assert_shortened(shorten_name, name, 60,
                      "physics::mesh::Grid<std::vector<double>>::apply(...) const");
     assert_shortened(shorten_name, name, 45, "physics::mesh::Grid<...>::apply(...) const");
-    assert_shortened(shorten_name, name, 32, "...::Grid<...>::apply(...) const");
+    assert_shortened(shorten_name, name, 32, "physics::mesh::Grid<...>::apply");
+    assert_shortened(shorten_name, name, 30, "physics::mesh::Grid::apply");
+    assert_shortened(shorten_name, name, 12, "Grid::apply");
     assert_shortened(shorten_name, "std::operator<< <std::char_traits<char>>(ostream&)", 30,
                      "std::operator<< <...>(...)");
     assert_shortened(shorten_name, "abcdefghijklmnopqrstuvwxyz", 11, "abcd...wxyz");
@@ -159,6 +161,27 @@ static void test_annotated_source(void **state)
     assert_contains(trial_report(trial, REPORT_TEXT, "source"), "edited since the run");
 }
 
+static void test_long_source_lines_wrap(void **state)
+{
+    struct trial *trial = *state;
+    free(draft_put_file(&trial->draft, "app.c",
+                        "out[i][j] = 0.25 * (in[i - 1][j] + in[i + 1][j] + in[i][j - 1] + x);\n"));
+    trial->options.source_dir = trial->draft.folder;
+    assert_contains(trial_report(trial, REPORT_TEXT, "source"),
+                    " 1  out[i][j] = 0.25 * (in[i - 1][j] + in[i + 1][j] +\n"
+                    "                                                       in[i][j - 1] + x);\n");
+}
+
+static void test_default_report_without_lines(void **state)
+{
+    struct trial *trial = *state;
+    for (int i = 0; i < 5; i++)
+        trial->draft.profile.blocks.items[LOOP_BLOCK].locations[i] = NONE;
+    assert_contains(trial_report(trial, REPORT_TEXT, NULL),
+                    "99.7% of the program's instructions have no line number");
+    assert_contains(trial_report(trial, REPORT_TEXT, "lines"), "(unknown)  kernel\n");
+}
+
 static void test_source_that_is_a_fifo(void **state)
 {
     struct trial *trial = *state;
@@ -237,6 +260,8 @@ int main(void)
         TRIAL(test_summary),
         TRIAL(test_ending_follows_exec_but_not_fork),
         TRIAL(test_profile_without_counts),
+        TRIAL(test_long_source_lines_wrap),
+        TRIAL(test_default_report_without_lines),
         TRIAL(test_bad_options),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

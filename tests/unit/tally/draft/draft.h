@@ -9,7 +9,6 @@
 #include <cmocka.h>
 
 #include "profile/profile.h"
-#include "tally/each.h"
 
 enum { NONE = PROFILE_NONE };
 
