@@ -1,0 +1,57 @@
+# shellcheck shell=bash
+# The Debian packages that the scripts need. Source this file, then call a need_* function.
+
+build_packages=(
+    build-essential cmake pkg-config
+    libdeflate-dev libdw-dev libelf-dev libhwloc-dev libjansson-dev libsqlite3-dev libzstd-dev
+    libzydis-dev
+)
+lint_packages=(clang clang-format clang-tidy flake8 libcmocka-dev libomp-dev mypy shellcheck)
+unit_test_packages=(clang dwz gfortran libc6-dbg libcmocka-dev libomp-dev)
+# PACKAGE:COMMAND is not installed if the command is there, since these often come from elsewhere.
+system_test_packages=(
+    clang default-jdk-headless:javac gfortran hpcc libc6-dbg libmpich-dev libomp-dev
+    libopenblas-dev libopenmpi-dev libpython3.11-testsuite make mpich nodejs:node openmpi-bin perl
+    procps python3-numpy python3-pytest python3-pytest-xdist sqlite3 valgrind
+)
+bench_packages=(gzip python3 sqlite3 valgrind)
+
+is_installed() {
+    [[ $1 == *:* ]] && command -v "${1#*:}" >/dev/null && return
+    [[ $(dpkg-query --show --showformat '${db:Status-Status} ' "${1%:*}" 2>/dev/null) == \
+        installed* ]]
+}
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# Installs those of its arguments that are missing. Without apt it names them and goes on, since
+# the system may have them under other names.
+need_packages() {
+    local package missing=()
+    if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+        echo "This is not a Debian system, so nothing is installed for you." \
+            "You need your system's equivalents of: ${*%:*}" >&2
+        return
+    fi
+    for package; do
+        is_installed "$package" || missing+=("${package%:*}")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)) && ! command -v sudo >/dev/null; then
+        echo "Packages are missing, and there is no sudo. As root, run:" \
+            "apt-get install ${missing[*]}" >&2
+        return 1
+    fi
+    echo "Installing with apt-get: ${missing[*]}" >&2
+    as_root apt-get update -qq >&2 &&
+        as_root env DEBIAN_FRONTEND=noninteractive \
+            apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2
+}
+
+need_build_packages() { need_packages "${build_packages[@]}"; }
+need_lint_packages() { need_packages "${lint_packages[@]}"; }
+need_unit_test_packages() { need_packages "${unit_test_packages[@]}"; }
+need_system_test_packages() { need_packages "${system_test_packages[@]}"; }
+need_bench_packages() { need_packages "${bench_packages[@]}"; }
