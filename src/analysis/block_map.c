@@ -73,16 +73,17 @@ static int32_t add_version(struct block_map *map, int32_t spot, const struct mea
                            size_t offset, struct error *error)
 {
     const uint8_t *bytes = meaning_bytes(block) + offset;
-    struct x86_instruction x86;
-    if (!ZYAN_SUCCESS(x86_decode(bytes, block->size - offset, &x86)))
+    uint8_t length;
+    enum isa_flow flow;
+    if (!x86_outline(bytes, block->size - offset, &length, &flow))
         return error_set(error, "the program has overwritten Sonde's record of its code");
-    struct place next = {block->place.module, block->place.offset + offset + x86.decoded.length};
+    struct place next = {block->place.module, block->place.offset + offset + length};
     struct code_instruction instruction = {.spot = spot,
                                            .next_spot = add_spot(map, next),
                                            .block = CODE_NONE,
                                            .bytes = bytes,
-                                           .length = x86.decoded.length,
-                                           .flow = x86_flow(&x86),
+                                           .length = length,
+                                           .flow = flow,
                                            .target = &block->target};
     int32_t fresh = (int32_t)map->instructions.count, number = fresh;
     int32_t rival = map->spots.items[spot].instruction;

@@ -4,6 +4,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
+/* A system library that ran fewer instructions than this only started up. */
+enum { WORTH_SYSTEM_LINES = 1000000 };
+
 struct ranked {
     struct place place;
     int32_t instruction;
@@ -22,6 +25,7 @@ struct filler {
     struct scope *scope;
     struct error *error;
     ARRAY(struct ranked) order;
+    ARRAY(uint64_t) module_instructions;
     ARRAY(struct description) descriptions; /* by instruction */
     struct intern function_keys, file_keys, inlined_keys, location_keys;
     ARRAY(int32_t) function_rows; /* by key; PROFILE_NONE if the function is left out */
@@ -160,7 +164,9 @@ static int open_module(struct filler *filler, struct modules *modules, size_t mo
     filler->module = module;
     filler->module_path = modules_path(modules, module);
     filler->module_row = PROFILE_NONE;
-    if (modules_load(modules, module, &filler->symbols, filler->error))
+    bool wants_lines = filler->scope->wants_all_lines ||
+                       filler->module_instructions.items[module] >= WORTH_SYSTEM_LINES;
+    if (modules_load(modules, module, wants_lines, &filler->symbols, filler->error))
         return -1;
     return filler->symbols || module == ANONYMOUS_MODULE ? 0 : note_lost_symbols(filler);
 }
@@ -258,14 +264,33 @@ static int rank_instructions(struct filler *filler, size_t module_count)
     return 0;
 }
 
+static int weigh_modules(struct filler *filler, const struct counts *counts, size_t module_count)
+{
+    if (!array_extend(&filler->module_instructions, module_count))
+        return error_no_memory(filler->error);
+    ARRAY_EACH (batch, &counts->batches) {
+        for (struct batch_reader entry = batch_read(counts, batch); batch_next(&entry);) {
+            uint32_t length = filler->map->spans.items[entry.meaning].count;
+            if (length)
+                filler->module_instructions
+                    .items[counts_meaning(counts, entry.meaning)->place.module] +=
+                    entry.amount * length;
+        }
+    }
+    return 0;
+}
+
 int code_tables_fill(struct profile *profile, block_roles *roles, struct block_map *map,
-                     struct modules *modules, struct scope *scope, struct error *error)
+                     const struct counts *counts, struct modules *modules, struct scope *scope,
+                     struct error *error)
 {
     struct filler filler = {.profile = profile, .map = map, .scope = scope, .error = error};
     bool has_failed = rank_instructions(&filler, modules_count(modules)) ||
+                      weigh_modules(&filler, counts, modules_count(modules)) ||
                       describe_instructions(&filler, modules) ||
                       block_map_form_blocks(map, error) || add_blocks(&filler, roles);
     array_free(&filler.order);
+    array_free(&filler.module_instructions);
     array_free(&filler.descriptions);
     array_free(&filler.function_rows);
     intern_free(&filler.function_keys);

@@ -19,4 +19,5 @@ typedef ARRAY(struct block_role) block_roles;
 
 /* Forms the map's blocks, and gives each a role. Adds to the notes of the profile's run. */
 int code_tables_fill(struct profile *profile, block_roles *roles, struct block_map *map,
-                     struct modules *modules, struct scope *scope, struct error *error);
+                     const struct counts *counts, struct modules *modules, struct scope *scope,
+                     struct error *error);

@@ -319,10 +319,10 @@ int count_rows_write(const struct counts *counts, struct modules *modules, struc
                      struct profile *profile, const struct profile_sink *sink, struct error *error)
 {
     struct writer writer = {.counts = counts, .profile = profile, .sink = sink, .error = error};
-    bool has_failed =
-        block_map_build(&writer.map, counts, error) ||
-        code_tables_fill(profile, &writer.roles, &writer.map, modules, scope, error) ||
-        write_batches(&writer, scope);
+    bool has_failed = block_map_build(&writer.map, counts, error) ||
+                      code_tables_fill(profile, &writer.roles, &writer.map, writer.counts, modules,
+                                       scope, error) ||
+                      write_batches(&writer, scope);
     block_map_free(&writer.map);
     array_free(&writer.roles);
     array_free(&writer.figures);

@@ -24,7 +24,6 @@ struct module {
     struct file_identity identity;
     struct symbols *symbols;
     pthread_mutex_t loading;
-    atomic_bool is_loaded;
     struct module *_Atomic next_to_load;
 };
 
@@ -48,11 +47,13 @@ static struct file_identity identity_of(int fd)
                                   status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
 }
 
-static int load(struct module *module, struct error *error)
+static int load(struct module *module, bool wants_system_lines, struct error *error)
 {
     pthread_mutex_lock(&module->loading);
-    int result = module->symbols ? symbols_load(module->symbols, error) : 0;
-    module->is_loaded = result == 0;
+    int result = 0;
+    if (module->symbols)
+        result = wants_system_lines ? symbols_load_system_lines(module->symbols, error)
+                                    : symbols_load(module->symbols, error);
     pthread_mutex_unlock(&module->loading);
     return result;
 }
@@ -64,7 +65,7 @@ static void *load_in_background(void *argument)
     while (TEMP_FAILURE_RETRY(sem_wait(&modules->queued)) == 0 && !modules->is_closing) {
         struct error met_again_later;
         module = module->next_to_load;
-        load(module, &met_again_later);
+        load(module, false, &met_again_later);
     }
     return NULL;
 }
@@ -113,7 +114,6 @@ int modules_create(struct modules **created, struct error *error)
     if (append(modules, "[anonymous]", -1, NULL, error) < 0)
         return -1;
     modules->queue_start = modules->queue_end = modules->all.items[ANONYMOUS_MODULE];
-    modules->queue_start->is_loaded = true;
     return 0;
 }
 
@@ -137,10 +137,12 @@ static int add_named(struct modules *modules, int fd, const char *path, struct e
 {
     struct symbols *symbols;
     struct error not_elf;
-    if (symbols_open(fd, path, &symbols, &not_elf) == 0)
-        return append(modules, path, fd, symbols, error);
-    close(fd);
-    return ANONYMOUS_MODULE;
+    if (symbols_open(fd, path, &symbols, &not_elf)) {
+        close(fd);
+        return ANONYMOUS_MODULE;
+    }
+    symbols_defer_system_lines(symbols);
+    return append(modules, path, fd, symbols, error);
 }
 
 static void path_of(int fd, char path[PATH_MAX])
@@ -209,16 +211,11 @@ void modules_queue_for_loading(struct modules *modules, size_t number)
     sem_post(&modules->queued);
 }
 
-bool modules_is_loaded(const struct modules *modules, size_t number)
-{
-    return modules->all.items[number]->is_loaded;
-}
-
-int modules_load(struct modules *modules, size_t number, struct symbols **symbols,
-                 struct error *error)
+int modules_load(struct modules *modules, size_t number, bool wants_system_lines,
+                 struct symbols **symbols, struct error *error)
 {
     struct module *module = modules->all.items[number];
-    if (load(module, error))
+    if (load(module, wants_system_lines, error))
         return -1;
     struct file_identity now = identity_of(module->fd);
     *symbols = memcmp(&now, &module->identity, sizeof now) == 0 ? module->symbols : NULL;

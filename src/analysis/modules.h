@@ -23,9 +23,7 @@ const char *modules_path(const struct modules *modules, size_t number);
 /* Until the module is queued, the caller has its symbols to itself, loaded or not. */
 struct symbols *modules_symbols(const struct modules *modules, size_t number);
 void modules_queue_for_loading(struct modules *modules, size_t number);
-/* Whether modules_load() would return at once. */
-bool modules_is_loaded(const struct modules *modules, size_t number);
 /* Waits for the symbols, or loads them. They are NULL for ANONYMOUS_MODULE, and for a file that was
  * overwritten in place while the program ran. */
-int modules_load(struct modules *modules, size_t number, struct symbols **symbols,
-                 struct error *error);
+int modules_load(struct modules *modules, size_t number, bool wants_system_lines,
+                 struct symbols **symbols, struct error *error);

@@ -15,6 +15,7 @@ struct scope {
     pattern_list include_functions, exclude_functions, include_modules, exclude_modules;
     pattern_list regions;          /* if there are any, only what runs inside one is counted */
     pattern_list function_regions; /* functions that are regions, named by their pattern */
+    bool wants_all_lines;          /* even in system libraries that barely ran */
 };
 
 bool scope_add(pattern_list *list, const char *text, size_t length);

@@ -32,6 +32,8 @@ static const char help[] =
     "      --no-aslr            use the same addresses in every run\n"
     "      --snapshot-every S   write the profile so far every S seconds (default 180)\n"
     "      --no-fsgsbase        take the slower path of kernels without FSGSBASE\n"
+    "      --no-tuning          use no code that is tuned for this kind of CPU\n"
+    "      --all-lines          find source lines even in system libraries that barely ran\n"
     "\n"
     "What to count:\n"
     "      --region LIST            only inside these regions of sonde/region.h\n"
@@ -58,6 +60,8 @@ enum {
     NO_ASLR,
     SNAPSHOT_EVERY,
     NO_FSGSBASE,
+    NO_TUNING,
+    ALL_LINES,
     REGION,
     REGION_FUNCTION,
     MARK_FUNCTION,
@@ -77,6 +81,8 @@ static const struct option long_options[] = {
     {"no-aslr", no_argument, NULL, NO_ASLR},
     {"snapshot-every", required_argument, NULL, SNAPSHOT_EVERY},
     {"no-fsgsbase", no_argument, NULL, NO_FSGSBASE},
+    {"no-tuning", no_argument, NULL, NO_TUNING},
+    {"all-lines", no_argument, NULL, ALL_LINES},
     {"region", required_argument, NULL, REGION},
     {"region-function", required_argument, NULL, REGION_FUNCTION},
     {"mark-function", required_argument, NULL, MARK_FUNCTION},
@@ -163,6 +169,12 @@ static int take_option(struct run *run, int option, char **argv)
         return GO_ON;
     case NO_FSGSBASE:
         options->avoids_fsgsbase = true;
+        return GO_ON;
+    case NO_TUNING:
+        options->avoids_tuning = true;
+        return GO_ON;
+    case ALL_LINES:
+        scope->wants_all_lines = true;
         return GO_ON;
     case COUNTING_OFF:
         options->starts_with_counting_off = true;

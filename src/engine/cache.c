@@ -62,9 +62,9 @@ void cache_make_room(void)
 
 void *cache_allocate_data(size_t bytes)
 {
-    make_usable(&cache.data, bytes, PROT_READ | PROT_WRITE);
-    void *data = cache.data.at;
-    cache.data.at += round_up(bytes, sizeof(uint64_t));
+    uint8_t *data = (uint8_t *)round_up((uint64_t)cache.data.at, bytes);
+    make_usable(&cache.data, data + bytes - cache.data.at, PROT_READ | PROT_WRITE);
+    cache.data.at = data + bytes;
     return data;
 }
 

@@ -21,7 +21,7 @@ extern struct cache cache;
 void cache_init(void);
 /* Ensures enough room in the code areas for one fragment or pad. */
 void cache_make_room(void);
-/* Aligned to 8 bytes. */
+/* `bytes` is a power of two, and also the alignment. */
 void *cache_allocate_data(size_t bytes);
 /* Gives back reserved addresses after the guest has lowered its own `ulimit -v`. */
 void cache_fit_address_limit(void);

@@ -3,7 +3,6 @@
 #include "engine/emit.h"
 #include "engine/relocate.h"
 
-/* Were the instruction to fault, its handler would see what the counting has overwritten. */
 static bool has_only_plain_operands(const struct x86_instruction *x86)
 {
     for (int i = 0; i < x86->decoded.operand_count_visible; i++) {
@@ -36,6 +35,12 @@ static bool overwrites_flags(const struct x86_instruction *x86)
     default:
         return false;
     }
+}
+
+static bool is_comparison(const struct x86_instruction *x86)
+{
+    return x86->decoded.mnemonic == ZYDIS_MNEMONIC_CMP ||
+           x86->decoded.mnemonic == ZYDIS_MNEMONIC_TEST;
 }
 
 static bool reads_register(const ZydisDecodedOperand *operand, int reg)
@@ -78,28 +83,36 @@ static int register_unused_in(const struct instruction *block, size_t count)
 struct count_plan count_plan(const struct instruction *block, size_t count, bool loops_to_itself)
 {
     int reg;
+    enum isa_flow flow = count ? block[count - 1].flow : FLOW_NEXT;
+    if (flow == FLOW_INDIRECT_JUMP || flow == FLOW_INDIRECT_CALL)
+        return (struct count_plan){COUNT_BY_EDGES, count, NO_REGISTER};
     if (loops_to_itself && (reg = register_unused_in(block, count)) != NO_REGISTER)
         return (struct count_plan){COUNT_IN_LOOP_REGISTER, 0, reg};
     for (size_t i = 0; i < count; i++)
         if (overwrites_flags(&block[i].x86))
             return (struct count_plan){COUNT_WITH_INC, i, NO_REGISTER};
     for (size_t i = 0; i < count; i++)
+        if (is_comparison(&block[i].x86))
+            return (struct count_plan){COUNT_BETWEEN_COMPARISONS, i, NO_REGISTER};
+    for (size_t i = 0; i < count; i++)
         if ((reg = overwritten_register(&block[i].x86)) != NO_REGISTER)
             return (struct count_plan){COUNT_WITH_DEAD_REGISTER, i, reg};
-    enum isa_flow flow = count ? block[count - 1].flow : FLOW_NEXT;
-    if (flow == FLOW_RETURN || flow == FLOW_INDIRECT_JUMP || flow == FLOW_INDIRECT_CALL)
-        return (struct count_plan){COUNT_IN_INDIRECT_BRANCH, count, RCX};
+    if (flow == FLOW_RETURN)
+        return (struct count_plan){COUNT_IN_RETURN, count, RCX};
     return (struct count_plan){COUNT_WITH_SAVED_REGISTER, 0, RAX};
 }
 
 void emit_count(struct count_plan plan, uint32_t counter)
 {
     switch (plan.method) {
+    case COUNT_BY_EDGES:
+        break;
     case COUNT_WITH_INC:
+    case COUNT_BETWEEN_COMPARISONS:
         emit_increment(&cache.hot, at_counter(counter));
         break;
     case COUNT_WITH_DEAD_REGISTER:
-    case COUNT_IN_INDIRECT_BRANCH:
+    case COUNT_IN_RETURN:
         emit_add_to_counter(&cache.hot, counter, plan.reg, NO_REGISTER, 1);
         break;
     case COUNT_WITH_SAVED_REGISTER:

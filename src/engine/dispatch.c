@@ -11,6 +11,7 @@
 #include "engine/mappings.h"
 #include "engine/record.h"
 #include "engine/regions.h"
+#include "engine/returns.h"
 #include "engine/signals.h"
 #include "engine/switch.h"
 #include "engine/syscalls.h"
@@ -57,6 +58,9 @@ static void take_exit(struct thread *thread, struct exit *exit)
     switch (exit->kind) {
     case EXIT_INDIRECT:
         indirect_resolve(thread, exit->site);
+        break;
+    case EXIT_RETURN:
+        returns_resolve(thread, exit);
         break;
     case EXIT_SYSCALL: /* not made: a signal came first, and the call follows its handler */
         points_recover(thread, exit->point);

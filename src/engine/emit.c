@@ -186,12 +186,6 @@ void emit_jump_through(struct area *area, struct address address)
     emit_instruction(area, 0, OP_GROUP_5, GROUP_5_JMP, address);
 }
 
-void emit_jump_if_rcx(struct area *area, const void *target)
-{
-    EMIT(area, 0xe3, JUMP_BYTES); /* jrcxz over the jump */
-    emit_jump(area, ALWAYS, target);
-}
-
 /* A store is atomic for other cores only within one cache line. */
 uint8_t *emit_patchable_jump(struct area *area, int condition, const void *target)
 {

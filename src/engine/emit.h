@@ -81,8 +81,6 @@ void emit_unspill(struct area *area);
 
 void emit_jump(struct area *area, int condition, const void *target);
 void emit_jump_through(struct area *area, struct address address);
-/* Jumps to `target` unless rcx is zero. */
-void emit_jump_if_rcx(struct area *area, const void *target);
 
 /* A jump that emit_retarget() can change while other threads run it. Returns its address. */
 uint8_t *emit_patchable_jump(struct area *area, int condition, const void *target);

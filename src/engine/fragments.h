@@ -26,6 +26,7 @@ enum exit_kind {
     EXIT_LINK,
     EXIT_LOOP, /* a branch back into its own fragment, with a register on loan */
     EXIT_INDIRECT,
+    EXIT_RETURN, /* its target is where the return is, or 0 if any return may use it */
     EXIT_SYSCALL,
     EXIT_STALE, /* a checked fragment found other bytes */
     EXIT_REGION,
@@ -39,6 +40,7 @@ struct exit {
     struct exit *next_incoming;
     union {
         struct fragment *owner;    /* EXIT_LOOP, EXIT_STALE */
+        uint16_t argument_bytes;   /* EXIT_RETURN: what it pops after the address */
         struct site *site;         /* EXIT_INDIRECT */
         const struct point *point; /* EXIT_SYSCALL: the state before the call */
     };

@@ -1,323 +1,253 @@
 #include "engine/indirect.h"
 
-#include "engine/emit.h"
-#include "engine/engine.h"
 #include "engine/fragments.h"
-#include "engine/hooks.h"
+#include "engine/guard.h"
 #include "engine/mappings.h"
 #include "engine/record.h"
 #include "engine/regions.h"
 
-enum { RETURN_BUCKETS = 1 << 16, SITE_BUCKETS = 1 << 8, MAX_UNHASHED_PADS = 2 };
-
-enum site_kind { SITE_RETURN, SITE_EDGES, SITE_ROUTINE, SITE_RESOLVER_RETURN };
+enum {
+    BUCKETS = 256,
+    /* After the guard: the count, restoring rcx, and a link with its alignment. */
+    INLINE_PAD_BYTES = GUARD_MAX_BYTES + 22 + 9 + 2 * JUMP_BYTES,
+};
 
 struct site {
-    enum site_kind kind;
-    uint64_t pc;
-    uint32_t block;       /* SITE_EDGES: the counter of the block that ends here */
-    enum routine routine; /* SITE_ROUTINE */
-    const uint8_t *miss;  /* where every chain ends */
+    uint32_t block;      /* the counter of the block that ends here */
+    uint64_t routine_pc; /* set for the entry of a routine, in place of `block` */
+    enum routine routine;
+    uint32_t generation; /* rises whenever its pads are dropped */
+    const uint8_t *miss; /* leaves the cache */
 
-    uint32_t generation;  /* rises whenever the chains are emptied */
-    const uint8_t *chain; /* while there is no table */
-    uint32_t pad_count;
-    uint8_t *jump_to_chain;
-    uint8_t *table_load; /* the instruction to fill in when there is one */
+    uint8_t *switch_jump; /* to the miss, the pad in line, or the table's jump */
+    uint8_t *inline_pad;  /* its room, while that is empty */
     const uint8_t *_Atomic *table;
+    const uint8_t *table_miss;
 };
 
 /* What a site knows of one target. */
-struct pad {
+struct edge {
     struct site *site;
     uint64_t target;
     struct place place; /* the address may later belong to another module */
     uint32_t counter;
-    uint32_t generation; /* it is in a chain if this is the site's */
+    uint32_t generation; /* it has a pad if this is the site's */
 };
 
-static struct lane sites, pads;
-static struct table pads_by_site, return_pads;
-static struct site *returns;
+static struct lane sites, edges;
+static struct table edges_by_site;
 
 static struct site *add_site(struct site site)
 {
     struct site *kept = LANE_PUSH(sites, struct site);
     *kept = site;
     kept->generation = 1;
-    kept->chain = kept->miss =
-        emit_stub(exit_add((struct exit){.kind = EXIT_INDIRECT, .site = kept}));
+    kept->miss = emit_stub(exit_add((struct exit){.kind = EXIT_INDIRECT, .site = kept}));
     return kept;
 }
 
-static void empty_table(struct site *site, size_t buckets)
+static void empty_table(struct site *site)
 {
-    if (!site->table)
-        site->table = cache_allocate_data(buckets * sizeof *site->table);
-    for (size_t i = 0; i < buckets; i++)
-        atomic_store_explicit(&site->table[i], site->miss, memory_order_relaxed);
+    for (size_t i = 0; i < BUCKETS; i++)
+        atomic_store_explicit(&site->table[i], site->table_miss, memory_order_relaxed);
 }
 
-void indirect_init(void)
+/* Must agree with emit_table_jump(). Targets are often aligned, so the low byte would not do. */
+static size_t bucket_of(uint64_t target)
 {
-    cache_make_room();
-    returns = add_site((struct site){.kind = SITE_RETURN});
-    empty_table(returns, RETURN_BUCKETS);
+    return (target + (target >> 8)) % BUCKETS;
 }
 
-/* Must agree with emit_table_jump(). */
-static size_t bucket_of(const struct site *site, uint64_t target)
-{
-    return site == returns ? target % RETURN_BUCKETS : (target + (target >> 8)) % SITE_BUCKETS;
-}
-
+/* The target is in rcx and in the thread. From here to the pad's end, rax is spilled too. */
 static void emit_table_jump(struct site *site)
 {
-    if (site == returns) {
-        EMIT(&cache.hot, 0x0f, 0xb7, 0xc8); /* movzwl %ax, %ecx */
-    } else {
-        EMIT(&cache.hot, 0x0f, 0xb6, 0xcc); /* movzbl %ah, %ecx */
-        emit(&cache.hot, OP_LEA, RCX, at_sum(RCX, RAX, 0));
-        EMIT(&cache.hot, 0x0f, 0xb6, 0xc9); /* movzbl %cl, %ecx */
-        site->table_load = cache.hot.at;
+    site->table = cache_allocate_data(BUCKETS * sizeof *site->table);
+    site->table_miss = cache.cold.at;
+    emit(&cache.cold, OP_LOAD, RAX, AT_FIELD(spilled_rax));
+    emit_jump(&cache.cold, ALWAYS, site->miss);
+    empty_table(site);
+
+    struct address chain = at_sum(RAX, RCX, 0);
+    chain.scale = sizeof *site->table;
+    emit(&cache.hot, OP_STORE, RAX, AT_FIELD(spilled_rax));
+    EMIT(&cache.hot, 0x0f, 0xb6, 0xc5); /* movzbl %ch, %eax */
+    EMIT(&cache.hot, 0x8d, 0x0c, 0x01); /* lea (%rcx,%rax), %ecx */
+    EMIT(&cache.hot, 0x0f, 0xb6, 0xc9); /* movzbl %cl, %ecx */
+    emit_address_of(&cache.hot, RAX, site->table);
+    emit_jump_through(&cache.hot, chain);
+}
+
+static void emit_room_for_pad(struct site *site)
+{
+    site->switch_jump = emit_patchable_jump(&cache.hot, ALWAYS, site->miss);
+    site->inline_pad = cache.hot.at;
+    cache.hot.at += INLINE_PAD_BYTES;
+    emit_jump(&cache.hot, ALWAYS, site->miss);
+}
+
+static bool has_fixed_address(const ZydisDecodedOperand *operand)
+{
+    return operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+           (operand->mem.base == ZYDIS_REGISTER_RIP || operand->mem.base == ZYDIS_REGISTER_EIP);
+}
+
+static void emit_target_to_rcx(const struct instruction *instruction, struct point point)
+{
+    const ZydisDecodedOperand *operand = &instruction->x86.operands[0];
+    if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
+        emit_copy_register(&cache.hot, RCX, general_register(operand->reg.value));
+        return;
     }
-    emit_address_of(&cache.hot, RAX, site->table ? (const void *)site->table : cache.data.start);
-    struct address entry = at_sum(RAX, RCX, 0);
-    entry.scale = sizeof *site->table;
-    emit_jump_through(&cache.hot, entry);
-}
-
-/* The target is in rax and in the thread. */
-static void emit_lookup(struct site *site)
-{
-    if (site != returns)
-        site->jump_to_chain = emit_patchable_jump(&cache.hot, ALWAYS, site->chain);
-    emit_table_jump(site);
-}
-
-/* However a function is left (a return, longjmp or an exception), an indirect branch does it, with
- * the stack pointer above the one at its entry. */
-static void emit_function_exit_check(const struct site *site)
-{
-    emit(&cache.hot, OP_LOAD, RCX, AT_FIELD(not_region_top));
-    emit(&cache.hot, OP_LEA, RCX, at_sum(RSP, RCX, 0));
-    EMIT(&cache.hot, 0x48, 0xf7, 0xd1); /* not %rcx, which gives top - rsp */
-    EMIT(&cache.hot, 0x48, 0x0f, 0xc9); /* bswap %rcx */
-    EMIT(&cache.hot, 0x0f, 0xb6, 0xc9); /* movzbl %cl, %ecx: zero unless that is negative */
-    emit_jump_if_rcx(&cache.hot, site->miss);
-}
-
-static void emit_target_from_memory(const struct instruction *instruction, struct point point)
-{
-    const ZydisDecodedOperandMem *operand = &instruction->x86.operands[0].mem;
-    struct address address = {.segment = operand->segment == ZYDIS_REGISTER_FS ? PREFIX_FS : 0,
+    struct address address = {.segment = operand->mem.segment == ZYDIS_REGISTER_FS ? PREFIX_FS : 0,
                               .is_32_bit = instruction->x86.decoded.address_width == 32,
-                              .base = general_register(operand->base),
-                              .index = general_register(operand->index),
-                              .scale = operand->scale,
-                              .displacement = operand->disp.value};
-    if (operand->base == ZYDIS_REGISTER_RIP || operand->base == ZYDIS_REGISTER_EIP) {
-        emit_constant(&cache.hot, RAX, next_pc(instruction) + operand->disp.value);
-        address.base = RAX;
+                              .base = general_register(operand->mem.base),
+                              .index = general_register(operand->mem.index),
+                              .scale = operand->mem.scale,
+                              .displacement = operand->mem.disp.value};
+    if (has_fixed_address(operand)) {
+        emit_constant(&cache.hot, RCX, next_pc(instruction) + operand->mem.disp.value);
+        address.base = RCX;
         address.displacement = 0;
     }
     points_mark(point);
-    emit(&cache.hot, OP_LOAD, RAX, address);
+    emit(&cache.hot, OP_LOAD, RCX, address);
 }
 
-static void emit_target_to_rax(const struct instruction *instruction, struct point point)
+void emit_indirect(const struct instruction *instruction, struct point point)
 {
-    const struct x86_instruction *x86 = &instruction->x86;
-    if (instruction->flow == FLOW_RETURN) {
-        points_mark(point);
-        EMIT(&cache.hot, 0x58); /* pop %rax */
-        if (x86->decoded.raw.imm[0].size)
-            emit(&cache.hot, OP_LEA, RSP, at_register(RSP, x86->decoded.raw.imm[0].value.u));
-    } else if (x86->operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY) {
-        emit_target_from_memory(instruction, point);
-    } else if (x86->operands[0].reg.value != ZYDIS_REGISTER_RAX) {
-        emit_copy_register(&cache.hot, RAX, general_register(x86->operands[0].reg.value));
-    }
-}
-
-static struct site *site_for(const struct instruction *instruction, uint32_t block)
-{
-    if (instruction->flow != FLOW_RETURN)
-        return add_site((struct site){.kind = SITE_EDGES, .block = block});
-    if (hooks_is_in_resolver(place_of(instruction->pc)))
-        return add_site((struct site){.kind = SITE_RESOLVER_RETURN, .pc = instruction->pc});
-    return returns;
-}
-
-void emit_indirect(const struct instruction *instruction, struct point point,
-                   struct count_plan plan)
-{
-    uint32_t block = point_block(&point)->counter;
-    struct site *site = site_for(instruction, block);
+    struct site *site = add_site((struct site){.block = point_block(&point)->counter});
+    bool is_call = instruction->flow == FLOW_INDIRECT_CALL;
     points_mark(point);
-    emit_spill(&cache.hot);
-    point.is_spilled = true;
-    emit_target_to_rax(instruction, point);
-    if (instruction->flow == FLOW_INDIRECT_CALL) {
+    emit(&cache.hot, OP_STORE, RCX, AT_FIELD(spilled_rcx));
+    point.has_spilled_rcx = true;
+    emit_target_to_rcx(instruction, point);
+    if (is_call) {
         points_mark(point);
         emit_push(&cache.hot, next_pc(instruction));
     }
     /* Nothing from here on can fault, and there are no more points. */
-    emit(&cache.hot, OP_STORE, RAX, AT_FIELD(target));
-    if (plan.method == COUNT_IN_INDIRECT_BRANCH)
-        emit_count(plan, block);
-    if (engine.launch.has_function_regions && instruction->flow != FLOW_INDIRECT_CALL)
-        emit_function_exit_check(site);
-    emit_lookup(site);
+    emit(&cache.hot, OP_STORE, RCX, AT_FIELD(target));
+    if (!is_call && emit_function_exit_check(0, site->miss))
+        emit(&cache.hot, OP_LOAD, RCX, AT_FIELD(target));
+    if (is_call || has_fixed_address(&instruction->x86.operands[0]))
+        emit_room_for_pad(site);
+    else
+        emit_table_jump(site);
 }
 
 void emit_routine_entry(uint64_t pc, const struct hook *hook, struct point point)
 {
     enum routine routine = hook->action == HOOK_MEMSET ? ROUTINE_MEMSET : ROUTINE_MEMCPY;
-    emit_spill(&cache.hot);
+    emit(&cache.hot, OP_STORE, RCX, AT_FIELD(spilled_rcx));
     points_mark(point);
-    emit(&cache.hot, OP_LOAD, RAX, at_register(RSP, 0));
-    emit(&cache.hot, OP_STORE, RAX, AT_FIELD(target));
-    emit_lookup(add_site((struct site){.kind = SITE_ROUTINE, .pc = pc, .routine = routine}));
+    emit(&cache.hot, OP_LOAD, RCX, at_register(RSP, 0));
+    emit(&cache.hot, OP_STORE, RCX, AT_FIELD(target));
+    emit_table_jump(add_site((struct site){.routine_pc = pc, .routine = routine}));
 }
 
+/* The target is in rcx. */
+static void emit_pad(const struct edge *edge, const uint8_t *otherwise)
+{
+    uint64_t routine_pc = edge->site->routine_pc;
+    emit_guard(edge->target, otherwise);
+    emit_add_to_counter(&cache.hot, edge->counter, RCX, NO_REGISTER, 1);
+    if (routine_pc)
+        emit_add_to_counter(&cache.hot, edge->counter + 1, RCX, RDX, 0);
+    if (edge->site->table)
+        emit(&cache.hot, OP_LOAD, RAX, AT_FIELD(spilled_rax));
+    emit(&cache.hot, OP_LOAD, RCX, AT_FIELD(spilled_rcx));
+    emit_link(ALWAYS, routine_pc ? routine_pc : edge->target,
+              routine_pc ? STAGE_CODE : STAGE_REGION);
+}
+
+static void fill_inline_pad(struct site *site, const struct edge *edge)
+{
+    uint8_t *end_of_code = cache.hot.at;
+    cache.hot.at = site->inline_pad;
+    emit_pad(edge, site->inline_pad + INLINE_PAD_BYTES);
+    cache.hot.at = end_of_code;
+    emit_retarget(site->switch_jump, site->inline_pad);
+    site->inline_pad = NULL;
+}
+
+/* The pad in line is left behind; its target gets a new one when it next comes by. */
+static void switch_to_table(struct site *site)
+{
+    const uint8_t *table_jump = cache.hot.at;
+    emit_table_jump(site);
+    emit_retarget(site->switch_jump, table_jump);
+    site->generation++;
+}
+
+static void add_pad(struct site *site, struct edge *edge)
+{
+    cache_make_room();
+    if (site->inline_pad) {
+        fill_inline_pad(site, edge);
+    } else {
+        if (!site->table)
+            switch_to_table(site);
+        const uint8_t *_Atomic *chain = &site->table[bucket_of(edge->target)];
+        const uint8_t *pad = emit_pad_start(*chain);
+        emit(&cache.hot, OP_LOAD, RCX, AT_FIELD(target));
+        emit_pad(edge, pad - JUMP_BYTES);
+        *chain = pad;
+    }
+    edge->generation = site->generation;
+}
+
+/* A routine's second counter, of bytes, follows the one returned. */
 static uint32_t add_counters(const struct site *site, struct place target)
 {
-    if (site->kind == SITE_EDGES) {
+    if (!site->routine_pc) {
         struct record_edge edge = {.target = target, .block = site->block};
         return record_counter(RECORD_EDGE, &edge, sizeof edge, NULL, 0);
     }
-    struct record_routine call = {place_of(site->pc), target, site->routine, 0};
+    struct record_routine call = {place_of(site->routine_pc), target, site->routine, 0};
     uint32_t calls = record_counter(RECORD_ROUTINE_CALLS, &call, sizeof call, NULL, 0);
     record_counter(RECORD_ROUTINE_BYTES, &call, sizeof call, NULL, 0);
     return calls;
 }
 
-/* A table's jump has overwritten rax; the site's own chain still has the target there. */
-static void emit_pad_comparison(const struct site *site, uint64_t target, const uint8_t *next)
+/* The edge may have a pad already: another thread was quicker, or a function region was left. */
+static const struct edge *visit_edge(struct site *site, uint64_t target)
 {
-    if (site->table)
-        emit(&cache.hot, OP_LOAD, RAX, AT_FIELD(target));
-    if (fits_int32(-target)) {
-        emit(&cache.hot, OP_LEA, RCX, at_register(RAX, -target));
-    } else {
-        emit_constant(&cache.hot, RCX, -target);
-        emit(&cache.hot, OP_LEA, RCX, at_sum(RCX, RAX, 0));
-    }
-    emit_jump_if_rcx(&cache.hot, next);
-}
-
-static const uint8_t *emit_pad(const struct site *site, uint64_t target, uint32_t counter,
-                               const uint8_t *next)
-{
-    const uint8_t *start = cache.hot.at;
-    emit_pad_comparison(site, target, next);
-    if (site != returns)
-        emit_add_to_counter(&cache.hot, counter, RCX, NO_REGISTER, 1);
-    if (site->kind == SITE_ROUTINE)
-        emit_add_to_counter(&cache.hot, counter + 1, RCX, RDX, 0);
-    emit_unspill(&cache.hot);
-    if (site->kind == SITE_ROUTINE)
-        emit_link(ALWAYS, site->pc, STAGE_CODE);
-    else
-        emit_link(ALWAYS, target, STAGE_REGION);
-    return start;
-}
-
-/* The old pads are left behind; each target gets a new one when it next comes by. */
-static void switch_to_table(struct site *site)
-{
-    empty_table(site, SITE_BUCKETS);
-    emit_address_of(&(struct area){.at = site->table_load}, RAX, site->table);
-    emit_retarget(site->jump_to_chain, site->jump_to_chain + JUMP_BYTES);
-    site->generation++;
-}
-
-static void install_pad(struct site *site, uint64_t target, uint32_t counter)
-{
-    cache_make_room();
-    if (!site->table && site->pad_count++ == MAX_UNHASHED_PADS)
-        switch_to_table(site);
-    if (site->table) {
-        const uint8_t *_Atomic *bucket = &site->table[bucket_of(site, target)];
-        *bucket = emit_pad(site, target, counter, *bucket);
-    } else {
-        site->chain = emit_pad(site, target, counter, site->chain);
-        emit_retarget(site->jump_to_chain, site->chain);
-    }
-}
-
-/* A pad may be there already: another thread was quicker, or a function region was left. */
-static void ensure_return_pad(uint64_t target)
-{
-    if (!(*table_slot(&return_pads, target, 0))++)
-        install_pad(returns, target, NO_COUNTER);
-}
-
-/* Returns the pad's counter. */
-static uint32_t ensure_pad(struct site *site, uint64_t target)
-{
-    struct pad **slot = (struct pad **)table_slot(&pads_by_site, target, (uint64_t)site);
-    if (!*slot) {
-        *slot = LANE_PUSH(pads, struct pad);
-        **slot = (struct pad){.site = site, .target = target};
-    }
-    struct pad *pad = *slot;
+    struct edge **slot = (struct edge **)table_slot(&edges_by_site, target, (uint64_t)site);
     struct place place = place_of(target);
-    if (pad->counter == NO_COUNTER || !places_are_equal(pad->place, place)) {
-        pad->place = place;
-        pad->counter = add_counters(site, place);
-        pad->generation = 0;
-    }
-    if (pad->generation != site->generation) {
-        install_pad(site, target, pad->counter);
-        pad->generation = site->generation;
-    }
-    return pad->counter;
-}
-
-void indirect_forget_targets(uint64_t start, uint64_t end)
-{
-    for (size_t i = 0; i < LANE_COUNT(pads, struct pad); i++) {
-        const struct pad *pad = LANE_ITEMS(pads, struct pad) + i;
-        struct site *site = pad->site;
-        if (pad->target < start || pad->target >= end || pad->generation != site->generation)
-            continue;
-        site->generation++;
-        site->pad_count = 0;
-        site->chain = site->miss;
-        if (site->table)
-            empty_table(site, SITE_BUCKETS);
-        else
-            emit_retarget(site->jump_to_chain, site->miss);
-    }
+    if (!*slot)
+        *slot = LANE_PUSH(edges, struct edge);
+    struct edge *edge = *slot;
+    if (edge->counter == NO_COUNTER || !places_are_equal(edge->place, place))
+        *edge = (struct edge){site, target, place, add_counters(site, place), 0};
+    else if (edge->generation != site->generation)
+        add_pad(site, edge);
+    return edge;
 }
 
 void indirect_resolve(struct thread *thread, struct site *site)
 {
-    volatile uint64_t *counters = thread_counters(thread);
-    thread->registers[RAX] = thread->spilled_rax;
+    volatile uint64_t *counters =
+        thread_counters(thread) + visit_edge(site, thread->target)->counter;
     thread->registers[RCX] = thread->spilled_rcx;
-    thread->pc = thread->target;
-    thread->stage = STAGE_REGION;
-    switch (site->kind) {
-    case SITE_RETURN:
-        ensure_return_pad(thread->target);
-        break;
-    case SITE_EDGES:
-        counters[ensure_pad(site, thread->target)]++;
-        break;
-    case SITE_RESOLVER_RETURN:
-        hooks_resolved(place_of(site->pc), thread->registers[RAX]);
-        break;
-    case SITE_ROUTINE: {
-        uint32_t calls = ensure_pad(site, thread->target);
-        counters[calls]++;
-        counters[calls + 1] += thread->registers[RDX];
-        thread->pc = site->pc;
-        thread->stage = STAGE_CODE;
-        break;
-    }
-    }
+    counters[0]++;
+    if (site->routine_pc)
+        counters[1] += thread->registers[RDX];
+    thread->pc = site->routine_pc ? site->routine_pc : thread->target;
+    thread->stage = site->routine_pc ? STAGE_CODE : STAGE_REGION;
     regions_leave_functions(thread);
+}
+
+void indirect_forget_targets(uint64_t start, uint64_t end)
+{
+    for (size_t i = 0; i < LANE_COUNT(edges, struct edge); i++) {
+        const struct edge *edge = LANE_ITEMS(edges, struct edge) + i;
+        struct site *site = edge->site;
+        if (edge->target < start || edge->target >= end || edge->generation != site->generation)
+            continue;
+        site->generation++;
+        if (site->table)
+            empty_table(site);
+        else
+            emit_retarget(site->switch_jump, site->miss);
+    }
 }

@@ -7,9 +7,9 @@
 
 #include "engine/cache.h"
 #include "engine/engine.h"
-#include "engine/indirect.h"
 #include "engine/loader.h"
 #include "engine/record.h"
+#include "engine/returns.h"
 #include "engine/signals.h"
 #include "engine/switch.h"
 
@@ -54,7 +54,7 @@ int main(int argc, char **argv)
     record_event(RECORD_THREAD_START, thread, thread->pid, NULL);
 
     cache_init();
-    indirect_init();
+    returns_init();
     syscalls_init();
     signals_init(thread);
     thread->signals.guest_mask = engine.launch.signal_mask;

@@ -56,14 +56,13 @@ const struct point *point_at(const uint8_t *code)
 static void restore_registers(struct thread *thread, const struct point *point)
 {
     uint64_t *registers = thread->registers;
-    if (point->flags_are_in_rax) {
+    if (point->has_flags_in_rax) {
         thread->flags &= ~(uint64_t)(LAHF_FLAGS | 1 << OVERFLOW_BIT);
         thread->flags |= (registers[RAX] >> 8 & LAHF_FLAGS) | (registers[RAX] & 1) << OVERFLOW_BIT;
-    }
-    if (point->is_spilled) {
         registers[RAX] = thread->spilled_rax;
-        registers[RCX] = thread->spilled_rcx;
     }
+    if (point->has_spilled_rcx)
+        registers[RCX] = thread->spilled_rcx;
     if (point->address_register != NO_REGISTER)
         registers[point->address_register] = thread->spilled_address_register;
     if (point->loop_register != NO_REGISTER)

@@ -24,8 +24,8 @@ struct point {
     int8_t loop_register, address_register; /* on loan, or NO_REGISTER */
     uint8_t stage;
     bool is_counted : 1; /* the block's counter has been raised for this run */
-    bool is_spilled : 1; /* rax and rcx are in the thread */
-    bool flags_are_in_rax : 1;
+    bool has_spilled_rcx : 1;
+    bool has_flags_in_rax : 1; /* and has spilled rax */
 };
 
 /* Starts a block, and returns the point at its top. */

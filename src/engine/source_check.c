@@ -31,7 +31,7 @@ void emit_source_check(struct fragment *fragment, struct point point)
     emit_spill(&cache.hot);
     EMIT(&cache.hot, 0x9f, 0x0f, 0x90, 0xc0); /* lahf; seto %al */
     emit_constant(&cache.hot, RCX, fragment->pc);
-    point.is_spilled = point.flags_are_in_rax = true;
+    point.has_spilled_rcx = point.has_flags_in_rax = true;
     for (size_t offset = 0; offset < fragment->size;) {
         int bytes = piece_bytes(fragment->pc + offset, fragment->size - offset);
         points_mark(point); /* another thread may be unmapping the code */

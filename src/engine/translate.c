@@ -22,6 +22,7 @@
 #include "engine/measure.h"
 #include "engine/record.h"
 #include "engine/relocate.h"
+#include "engine/returns.h"
 #include "engine/source_check.h"
 
 /* The block being translated. */
@@ -51,7 +52,7 @@ static int condition_of(const struct instruction *instruction)
 
 static enum stage stage_of_target(const struct instruction *branch)
 {
-    return hooks_is_own_loop(branch->pc, target_pc(branch)) ? STAGE_CODE : STAGE_REGION;
+    return hooks_continues_call(branch->pc, target_pc(branch)) ? STAGE_CODE : STAGE_REGION;
 }
 
 static void emit_plain(struct builder *block, const struct instruction *instruction)
@@ -159,8 +160,10 @@ static void emit_instruction(struct builder *block, const struct instruction *in
         break;
     case FLOW_INDIRECT_JUMP:
     case FLOW_INDIRECT_CALL:
+        emit_indirect(instruction, block->point);
+        break;
     case FLOW_RETURN:
-        emit_indirect(instruction, block->point, block->plan);
+        emit_return(instruction, block->point, block->plan);
         break;
     case FLOW_SYSTEM:
         if (instruction->x86.decoded.mnemonic == ZYDIS_MNEMONIC_SYSCALL)
@@ -191,6 +194,25 @@ static bool loops_to_itself(const struct builder *block)
            condition_of(last) != ALWAYS && target_pc(last) == block->pc;
 }
 
+static void emit_counted_instruction(struct builder *block, const struct instruction *instruction)
+{
+    enum count_method method = block->plan.method;
+    if (method == COUNT_BETWEEN_COMPARISONS)
+        emit_relocated(instruction, block->point);
+    else
+        points_mark(block->point);
+    emit_count(block->plan, block->counter);
+    block->point.is_counted = true;
+    /* There is no point while the guest's state lacks what the count has overwritten. A repeated
+     * comparison has one, as another thread may unmap its operand; only dead flags are off there.
+     */
+    if ((method == COUNT_WITH_INC || method == COUNT_WITH_DEAD_REGISTER) &&
+        instruction->flow == FLOW_NEXT)
+        emit_relocated_unmarked(instruction);
+    else
+        emit_instruction(block, instruction);
+}
+
 static void emit_block(struct builder *block)
 {
     if (block->fragment->is_checked)
@@ -199,19 +221,11 @@ static void emit_block(struct builder *block)
     if (block->plan.method == COUNT_IN_LOOP_REGISTER)
         emit_loop_entry(block);
     for (size_t i = 0; i < block->count; i++) {
-        const struct instruction *instruction = &block->instructions[i];
-        block->point.offset = instruction->pc - block->pc;
-        if (i == block->plan.before) {
-            points_mark(block->point);
-            emit_count(block->plan, block->counter);
-            block->point.is_counted = true;
-        }
-        /* The guest's state is not whole again until what the count has overwritten is. */
-        if (i == block->plan.before && count_overwrites(block->plan) &&
-            instruction->flow == FLOW_NEXT)
-            emit_relocated_unmarked(instruction);
+        block->point.offset = block->instructions[i].pc - block->pc;
+        if (i == block->plan.before)
+            emit_counted_instruction(block, &block->instructions[i]);
         else
-            emit_instruction(block, instruction);
+            emit_instruction(block, &block->instructions[i]);
     }
 }
 

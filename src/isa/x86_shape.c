@@ -26,6 +26,20 @@ ZyanStatus x86_decode(const uint8_t *bytes, size_t size, struct x86_instruction 
                                       decoded->operand_count);
 }
 
+bool x86_outline(const uint8_t *bytes, size_t size, uint8_t *length, enum isa_flow *flow)
+{
+    ZydisDecoder decoder;
+    struct x86_instruction instruction;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
+    if (ZYAN_FAILED(
+            ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, &instruction.decoded)))
+        return false;
+    *length = instruction.decoded.length;
+    *flow = x86_flow(&instruction);
+    return true;
+}
+
 enum isa_flow x86_flow(const struct x86_instruction *instruction)
 {
     bool has_fixed_target = instruction->decoded.raw.imm[0].is_relative;

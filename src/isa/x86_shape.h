@@ -20,6 +20,9 @@ ZyanStatus x86_decode(const uint8_t *bytes, size_t size, struct x86_instruction 
 
 enum isa_flow x86_flow(const struct x86_instruction *instruction);
 
+/* Just the length and the flow, several times faster. False if there is no instruction. */
+bool x86_outline(const uint8_t *bytes, size_t size, uint8_t *length, enum isa_flow *flow);
+
 /* Most instructions do the same work every time. For the others the engine keeps a sum of
  * "units" over all executions, and the counters are linear in executions and units. */
 enum x86_activity_kind {

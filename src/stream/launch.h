@@ -18,7 +18,8 @@ struct launch {
     bool avoids_fsgsbase;
     bool counting_is_off;
     bool ignores_sigtrap; /* the engine needs that signal, so the kernel cannot pass this on */
-    bool unused[3];
+    bool avoids_tuning;
+    bool unused[2];
 };
 
 enum { LAUNCH_HIDDEN_ARGUMENTS = 2, LAUNCH_TEXT_BYTES = 2 * sizeof(struct launch) + 1 };

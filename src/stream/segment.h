@@ -84,7 +84,8 @@ struct record_block {
     uint32_t unused;
 };
 
-/* Counts how often the indirect jump or call that ends a block went to one target. */
+/* Counts how often the indirect jump or call that ends a block went to one target. These also
+ * count the block's runs: its own counter stays zero. */
 struct record_edge {
     struct place target;
     uint32_t block, unused;

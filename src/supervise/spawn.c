@@ -138,6 +138,7 @@ pid_t spawn_engine(const struct supervise_options *options, const struct channel
                             .follows_children = options->follows_children,
                             .has_function_regions = options->scope.function_regions.count,
                             .avoids_fsgsbase = options->avoids_fsgsbase,
+                            .avoids_tuning = options->avoids_tuning,
                             .counting_is_off = options->starts_with_counting_off};
     pid_t child = -1;
     if (!build_vectors(&plan, options, &launch))

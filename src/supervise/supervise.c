@@ -1,6 +1,7 @@
 #include "supervise/supervise.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -13,7 +14,7 @@
 #include "supervise/spawn.h"
 #include "supervise/store.h"
 
-enum { SWEEP_MILLISECONDS = 100 };
+enum { SWEEP_MILLISECONDS = 100, KEPT_HEAP_BYTES = 8 << 20 };
 /* How long a child in the middle of a fork or exec is waited for, once the program has ended. */
 #define STRAGGLER_SECONDS 0.2
 
@@ -24,6 +25,8 @@ struct session {
     struct relay relay;
     struct profile description; /* holds just the run */
     double start_time;
+    pthread_t host_thread;
+    bool has_host_thread, knows_host;
 };
 
 static bool copy_strings(profile_strings *copies, char **strings, size_t count)
@@ -53,10 +56,34 @@ static int describe_run(struct session *session, struct error *error)
     return 0;
 }
 
+static void *describe_host(void *argument)
+{
+    struct session *session = argument;
+    session->knows_host = host_describe(&session->description.runs.items[0]);
+    return NULL;
+}
+
+/* On a large machine this takes a tenth of a second, which the program need not wait for. */
+static void begin_describing_host(struct session *session)
+{
+    session->has_host_thread =
+        pthread_create(&session->host_thread, NULL, describe_host, session) == 0;
+    if (!session->has_host_thread)
+        describe_host(session);
+}
+
+static bool finish_describing_host(struct session *session)
+{
+    if (session->has_host_thread)
+        pthread_join(session->host_thread, NULL);
+    session->has_host_thread = false;
+    return session->knows_host;
+}
+
 static int store(struct session *session, bool is_snapshot, struct error *error)
 {
     struct profile_run *run = &session->description.runs.items[0];
-    if (!run->host_name && !host_describe(run))
+    if (!finish_describing_host(session))
         return error_no_memory(error);
     run->is_snapshot = is_snapshot;
     run->wall_seconds =
@@ -141,6 +168,11 @@ static void settle_in(const struct session *session)
     raise_limit(RLIMIT_NOFILE);
     raise_limit(RLIMIT_FSIZE);
     setenv("HWLOC_PLUGINS_PATH", "", true); /* they find GPUs and the like, slowly */
+    /* Writing a profile frees and takes memory in turns, and fresh pages are dear: 3 ms a run. One
+     * arena also spares `ulimit -v` 64 MiB a thread. */
+    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_MMAP_THRESHOLD, KEPT_HEAP_BYTES);
+    mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
 }
 
 /* If serving fails, the program is still left to finish. */
@@ -148,6 +180,7 @@ static int watch_program(struct session *session, pid_t program, struct error *e
 {
     settle_in(session);
     int result = relay_start(&session->relay, program, session->options, error);
+    begin_describing_host(session);
     if (result == 0 &&
         (serve_until_end(session, error) || serve_stragglers(&session->server, error)))
         result = -1;
@@ -191,6 +224,7 @@ int supervise(struct supervise_options *options, struct supervise_result *result
     struct session session = {.options = options, .result = result};
     *result = (struct supervise_result){0};
     int outcome = run_session(&session, error);
+    finish_describing_host(&session);
     server_close(&session.server);
     profile_free(&session.description);
     return outcome;

@@ -22,7 +22,8 @@ struct supervise_options {
     struct scope scope;
     int32_t rank; /* or PROFILE_NONE */
     double snapshot_seconds;
-    bool follows_children, has_fixed_addresses, avoids_fsgsbase, starts_with_counting_off;
+    bool follows_children, has_fixed_addresses, starts_with_counting_off;
+    bool avoids_fsgsbase, avoids_tuning;
 };
 
 struct supervise_result {

@@ -111,6 +111,13 @@ static void combine(share_list *shares)
     array_sort(shares, by_state);
 }
 
+static bool add_counter(struct counts *counts, int32_t number, uint64_t amount)
+{
+    const struct meaning *meaning = counts_meaning(counts, number);
+    return counts_add(counts, number, amount) &&
+           (meaning->type != RECORD_EDGE || counts_add(counts, meaning->block, amount));
+}
+
 /* A running thread may already use counters and regions that the log had not told of. */
 static bool add_batches(struct counts *counts, const struct collector *collector, int32_t thread)
 {
@@ -125,7 +132,7 @@ static bool add_batches(struct counts *counts, const struct collector *collector
             !counts_begin_batch(counts, thread, image->regions.items[region],
                                 STATE_IS_OFF(share->state)))
             return false;
-        if (!counts_add(counts, image->meanings.items[share->counter], share->amount))
+        if (!add_counter(counts, image->meanings.items[share->counter], share->amount))
             return false;
         previous = share;
     }

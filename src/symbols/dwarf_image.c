@@ -216,6 +216,16 @@ bool dwarf_image_has_lines(const struct elf_file *file)
     return find_section(file, "info") && find_section(file, "line");
 }
 
+uint64_t dwarf_image_packed_bytes(const struct elf_file *file)
+{
+    struct source sources[LENGTH_OF(needed)] = {0};
+    uint64_t bytes = 0;
+    lay_out(file, sources);
+    for (size_t i = 0; i < LENGTH_OF(needed); i++)
+        bytes += sources[i].packing == PLAIN ? 0 : sources[i].stored_size;
+    return bytes;
+}
+
 bool dwarf_image_open(struct dwarf_image *image, const struct elf_file *file)
 {
     if (file->header.e_ident[EI_CLASS] != ELFCLASS64 ||

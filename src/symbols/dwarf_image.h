@@ -13,6 +13,8 @@ struct dwarf_image {
 };
 
 bool dwarf_image_has_lines(const struct elf_file *file);
+/* How much would have to be inflated. */
+uint64_t dwarf_image_packed_bytes(const struct elf_file *file);
 /* False if the file has no usable debug information. The image does not need `file` afterwards. */
 bool dwarf_image_open(struct dwarf_image *image, const struct elf_file *file);
 void dwarf_image_close(struct dwarf_image *image);

@@ -7,10 +7,14 @@
 #include "symbols/dwarf_image.h"
 #include "symbols/functions.h"
 
+/* So little takes about a millisecond to inflate. */
+enum { QUICK_PACKED_BYTES = 100 << 10 };
+
 struct symbols {
     struct elf_file file;
     const char *path, *debug_root;
     struct string_pool strings;
+    bool defers_system_lines, has_deferred_lines;
     bool has_tables;
     struct symbol_table full, dynamic; /* the file's own */
 
@@ -140,6 +144,11 @@ int symbols_find_symbol(struct symbols *symbols, const char *symbol, symbols_vis
     return result;
 }
 
+static bool is_under(const char *path, const char *folder)
+{
+    return strncmp(path, folder, strlen(folder)) == 0 && path[strlen(folder)] == '/';
+}
+
 static bool load(struct symbols *symbols)
 {
     const struct elf_file *file = &symbols->file;
@@ -155,6 +164,10 @@ static bool load(struct symbols *symbols)
     }
     symbols->has_names = names.count > 1;
     bool lines_apart = has_separate && !has_own_lines;
+    symbols->has_deferred_lines = lines_apart && symbols->defers_system_lines &&
+                                  is_under(separate->path, symbols->debug_root) &&
+                                  dwarf_image_packed_bytes(&separate->elf) > QUICK_PACKED_BYTES;
+    lines_apart &= !symbols->has_deferred_lines;
     symbols->debug = debug_info_open(lines_apart ? &separate->elf : file,
                                      lines_apart ? separate->path : symbols->path,
                                      symbols->debug_root, &file->code, &symbols->strings);
@@ -169,6 +182,19 @@ int symbols_load(struct symbols *symbols, struct error *error)
         return 0;
     unload(symbols);
     return error_no_memory(error);
+}
+
+void symbols_defer_system_lines(struct symbols *symbols)
+{
+    symbols->defers_system_lines = true;
+}
+
+int symbols_load_system_lines(struct symbols *symbols, struct error *error)
+{
+    symbols->defers_system_lines = false;
+    if (symbols->has_deferred_lines)
+        unload(symbols);
+    return symbols_load(symbols, error);
 }
 
 bool symbols_has_names(const struct symbols *symbols)

@@ -46,6 +46,12 @@ int symbols_find_symbol(struct symbols *symbols, const char *symbol, symbols_vis
  * information. Does nothing the second time. */
 int symbols_load(struct symbols *symbols, struct error *error);
 
+/* Distributions compress their debug files, and inflating libc's takes longer than a short program
+ * runs. After the first of these calls, a load takes only the names from a file under the debug
+ * root. The second loads such a file's lines after all. */
+void symbols_defer_system_lines(struct symbols *symbols);
+int symbols_load_system_lines(struct symbols *symbols, struct error *error);
+
 /* Whether there is a full symbol table (not only the exported names), and a line table. */
 bool symbols_has_names(const struct symbols *symbols);
 bool symbols_has_lines(const struct symbols *symbols);
