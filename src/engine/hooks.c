@@ -3,9 +3,10 @@
 #include "engine/fragments.h"
 #include "engine/mappings.h"
 
-struct resolver {
+struct placed_hook {
+    struct hook hook; /* first, so that a kept hook leads to the rest */
     uint64_t module;
-    struct hook hook;
+    struct placed_hook *next; /* at the same place, since several patterns may name one function */
 };
 
 static struct lane hooks, resolvers;
@@ -21,39 +22,54 @@ static enum stage stage_of(const struct hook *hook)
     return hook->action == HOOK_REGION ? STAGE_REGION : STAGE_ROUTINE;
 }
 
-static bool holds(const struct resolver *resolver, struct place place)
+static bool holds(const struct placed_hook *placed, struct place place)
 {
-    return resolver->module == place.module &&
-           place.offset - resolver->hook.offset < resolver->hook.size;
+    return placed->module == place.module && place.offset - placed->hook.offset < placed->hook.size;
+}
+
+static bool are_alike(const struct hook *a, const struct hook *b)
+{
+    return a->offset == b->offset && a->action == b->action && a->pattern == b->pattern;
 }
 
 static void add_resolver(uint64_t module, const struct hook *hook)
 {
-    const struct resolver *known = LANE_ITEMS(resolvers, struct resolver);
-    for (size_t i = 0; i < LANE_COUNT(resolvers, struct resolver); i++)
-        if (known[i].module == module && known[i].hook.offset == hook->offset &&
-            known[i].hook.action == hook->action)
+    const struct placed_hook *known = LANE_ITEMS(resolvers, struct placed_hook);
+    for (size_t i = 0; i < LANE_COUNT(resolvers, struct placed_hook); i++)
+        if (known[i].module == module && are_alike(&known[i].hook, hook))
             return;
-    *LANE_PUSH(resolvers, struct resolver) = (struct resolver){module, *hook};
+    *LANE_PUSH(resolvers, struct placed_hook) = (struct placed_hook){*hook, module, NULL};
+}
+
+/* False if it was there already. */
+static bool add_entry(uint64_t module, const struct hook *hook)
+{
+    struct placed_hook **link = (struct placed_hook **)table_slot(&hooks_by_place, hook->offset,
+                                                                  subkey(module, stage_of(hook)));
+    for (; *link; link = &(*link)->next)
+        if (are_alike(&(*link)->hook, hook))
+            return false;
+    *link = LANE_PUSH(hooks, struct placed_hook);
+    **link = (struct placed_hook){*hook, module, NULL};
+    return true;
 }
 
 void hooks_add(uint64_t module, const struct hook *hook)
 {
-    if (hook->is_resolver) {
+    if (hook->is_resolver)
         add_resolver(module, hook);
-        return;
-    }
-    uint64_t *slot = table_slot(&hooks_by_place, hook->offset, subkey(module, stage_of(hook)));
-    if (!*slot) {
-        struct hook *kept = LANE_PUSH(hooks, struct hook);
-        *kept = *hook;
-        *slot = (uint64_t)kept;
-    }
+    else
+        add_entry(module, hook);
 }
 
 const struct hook *hook_at(struct place place, enum stage stage)
 {
     return (struct hook *)table_get(&hooks_by_place, place.offset, subkey(place.module, stage));
+}
+
+const struct hook *hook_after(const struct hook *hook)
+{
+    return (const struct hook *)((const struct placed_hook *)hook)->next;
 }
 
 enum stage hooks_next_stage(struct place place, enum stage stage)
@@ -63,19 +79,28 @@ enum stage hooks_next_stage(struct place place, enum stage stage)
     return stage;
 }
 
-bool hooks_is_own_loop(uint64_t source, uint64_t target)
+static bool is_in_routine(struct place place)
 {
-    if (source < target)
-        return false;
+    const struct placed_hook *all = LANE_ITEMS(hooks, struct placed_hook);
+    for (size_t i = 0; i < LANE_COUNT(hooks, struct placed_hook); i++)
+        if (stage_of(&all[i].hook) == STAGE_ROUTINE && holds(&all[i], place))
+            return true;
+    return false;
+}
+
+bool hooks_continues_call(uint64_t source, uint64_t target)
+{
     struct place place = place_of(target);
-    const struct hook *hook = hook_at(place, hooks_next_stage(place, STAGE_REGION));
-    return hook && source - target < hook->size;
+    enum stage stage = hooks_next_stage(place, STAGE_REGION);
+    if (stage == STAGE_ROUTINE)
+        return is_in_routine(place_of(source));
+    return stage == STAGE_REGION && source - target < hook_at(place, stage)->size;
 }
 
 bool hooks_is_in_resolver(struct place place)
 {
-    for (size_t i = 0; i < LANE_COUNT(resolvers, struct resolver); i++)
-        if (holds(LANE_ITEMS(resolvers, struct resolver) + i, place))
+    for (size_t i = 0; i < LANE_COUNT(resolvers, struct placed_hook); i++)
+        if (holds(LANE_ITEMS(resolvers, struct placed_hook) + i, place))
             return true;
     return false;
 }
@@ -83,13 +108,12 @@ bool hooks_is_in_resolver(struct place place)
 void hooks_resolved(struct place in_resolver, uint64_t chosen)
 {
     struct place place = place_of(chosen);
-    for (size_t i = 0; i < LANE_COUNT(resolvers, struct resolver); i++) {
-        const struct resolver *resolver = LANE_ITEMS(resolvers, struct resolver) + i;
-        if (!holds(resolver, in_resolver) || hook_at(place, stage_of(&resolver->hook)))
-            continue;
-        hooks_add(place.module, &(struct hook){.offset = place.offset,
-                                               .pattern = resolver->hook.pattern,
-                                               .action = resolver->hook.action});
-        fragments_discard_at(chosen);
+    for (size_t i = 0; i < LANE_COUNT(resolvers, struct placed_hook); i++) {
+        const struct placed_hook *resolver = LANE_ITEMS(resolvers, struct placed_hook) + i;
+        struct hook hook = {.offset = place.offset,
+                            .pattern = resolver->hook.pattern,
+                            .action = resolver->hook.action};
+        if (holds(resolver, in_resolver) && add_entry(place.module, &hook))
+            fragments_discard_at(chosen);
     }
 }

@@ -8,12 +8,14 @@
 
 void hooks_add(uint64_t module, const struct hook *hook);
 
-/* The hook that acts in that stage at the place, or NULL. */
+/* The first hook that acts in that stage at the place, and the one after it; or NULL. */
 const struct hook *hook_at(struct place place, enum stage stage);
+const struct hook *hook_after(const struct hook *hook);
 /* The first stage, from `stage` on, that has work to do at the place. */
 enum stage hooks_next_stage(struct place place, enum stage stage);
-/* Whether a branch at `source` that goes to `target` is only a loop in a watched function. */
-bool hooks_is_own_loop(uint64_t source, uint64_t target);
+/* Whether a branch at `source` reaches a watched function's entry without calling it anew: it is a
+ * loop in that function, or one routine handing on to another, as memcpy may to memmove. */
+bool hooks_continues_call(uint64_t source, uint64_t target);
 
 /* An indirect function's resolver picks one of several versions, which have no public names. So
  * the engine watches the resolver return, and hooks the address that it chose. */

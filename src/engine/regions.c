@@ -4,6 +4,7 @@
 
 #include "engine/engine.h"
 #include "engine/guest_memory.h"
+#include "engine/hooks.h"
 #include "engine/mappings.h"
 #include "engine/record.h"
 #include "engine/shares.h"
@@ -149,11 +150,8 @@ static void watch_innermost_function(struct thread *thread)
         ~(count ? thread->open_functions[count - 1].entry_sp : NO_OPEN_FUNCTION);
 }
 
-void regions_enter_function(struct thread *thread, const struct hook *hook)
+static void open_function(struct thread *thread, uint32_t name)
 {
-    if (!hook)
-        return; /* another thread has just unmapped the function */
-    uint32_t name = name_number(hook->pattern, "");
     for (uint32_t i = 0; i < thread->open_function_count; i++)
         if (thread->open_functions[i].name == name)
             return;
@@ -167,6 +165,13 @@ void regions_enter_function(struct thread *thread, const struct hook *hook)
     begin(thread, name);
     if (opens)
         count_call(thread, RECORD_CALL_ARRIVES);
+}
+
+/* There is no hook if another thread has just unmapped the function. */
+void regions_enter_function(struct thread *thread, const struct hook *hook)
+{
+    for (; hook; hook = hook_after(hook))
+        open_function(thread, name_number(hook->pattern, ""));
 }
 
 static void leave_innermost_function(struct thread *thread)
