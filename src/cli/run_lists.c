@@ -9,7 +9,12 @@ enum { MAX_NAMES = 10000, MAX_FILE_BYTES = 4 << 20 };
 
 static const char byte_order_mark[] = "\xef\xbb\xbf";
 
-static int add_name(pattern_list *list, const char *start, const char *end, struct error *error)
+struct reader {
+    pattern_list *list; /* may hold names from an earlier option */
+    bool has_name;
+};
+
+static int add_name(struct reader *reader, const char *start, const char *end, struct error *error)
 {
     while (start < end && isspace((unsigned char)*start))
         start++;
@@ -21,20 +26,21 @@ static int add_name(pattern_list *list, const char *start, const char *end, stru
     }
     if (start == end)
         return 0;
-    if (list->count == MAX_NAMES)
+    reader->has_name = true;
+    if (reader->list->count == MAX_NAMES)
         return error_set(error, "a list may have at most %d names", MAX_NAMES);
-    return scope_add(list, start, end - start) ? 0 : error_no_memory(error);
+    return scope_add(reader->list, start, end - start) ? 0 : error_no_memory(error);
 }
 
 /* A comma among C++ parameters or template arguments does not separate names. */
-static int add_line(pattern_list *list, const char *line, struct error *error)
+static int add_line(struct reader *reader, const char *line, struct error *error)
 {
     int depth = 0;
     for (const char *start = line, *at = line;; at++) {
         depth += (*at == '(' || *at == '<') - (depth > 0 && (*at == ')' || *at == '>'));
         if (*at && (depth > 0 || !strchr(",;\t", *at)))
             continue;
-        if (add_name(list, start, at, error))
+        if (add_name(reader, start, at, error))
             return -1;
         if (!*at)
             return 0;
@@ -42,7 +48,17 @@ static int add_line(pattern_list *list, const char *line, struct error *error)
     }
 }
 
-static int add_text(pattern_list *list, const char *path, char *text, size_t size,
+/* The # in a C++ name such as {lambda()#1} follows no blank. */
+static void cut_comment(char *line)
+{
+    for (char *at = line; (at = strchr(at, '#')); at++)
+        if (at == line || isspace((unsigned char)at[-1])) {
+            *at = '\0';
+            return;
+        }
+}
+
+static int add_text(struct reader *reader, const char *path, char *text, size_t size,
                     struct error *error)
 {
     if (size > MAX_FILE_BYTES)
@@ -54,13 +70,15 @@ static int add_text(pattern_list *list, const char *path, char *text, size_t siz
                          strlen(text) + 1);
     if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
         text += strlen(byte_order_mark);
-    for (char *line; (line = strsep(&text, "\r\n"));)
-        if (line[strspn(line, " \t")] != '#' && add_line(list, line, error))
+    for (char *line; (line = strsep(&text, "\r\n"));) {
+        cut_comment(line);
+        if (add_line(reader, line, error))
             return -1;
+    }
     return 0;
 }
 
-static int add_file(pattern_list *list, const char *path, struct error *error)
+static int add_file(struct reader *reader, const char *path, struct error *error)
 {
     FILE *file = fopen(path, "re");
     if (!file)
@@ -68,7 +86,7 @@ static int add_file(pattern_list *list, const char *path, struct error *error)
     char *text = malloc(MAX_FILE_BYTES + 1);
     size_t size = text ? fread(text, 1, MAX_FILE_BYTES + 1, file) : 0;
     int result = !text || ferror(file) ? error_system(error, errno, "cannot read the list %s", path)
-                                       : add_text(list, path, text, size, error);
+                                       : add_text(reader, path, text, size, error);
     free(text);
     fclose(file);
     return result;
@@ -76,7 +94,8 @@ static int add_file(pattern_list *list, const char *path, struct error *error)
 
 int run_list_add(pattern_list *list, const char *text, struct error *error)
 {
-    if (text[0] == '@' ? add_file(list, text + 1, error) : add_line(list, text, error))
+    struct reader reader = {.list = list};
+    if (text[0] == '@' ? add_file(&reader, text + 1, error) : add_line(&reader, text, error))
         return -1;
-    return list->count ? 0 : error_set(error, "the list \"%s\" holds no name", text);
+    return reader.has_name ? 0 : error_set(error, "the list \"%s\" holds no name", text);
 }
