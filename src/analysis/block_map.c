@@ -5,7 +5,7 @@
  * control and, in every batch, ran exactly as often. That holds when as many of the engine's blocks
  * started at the instruction as stopped just before it, which is each spot's `balance`. Code that
  * changed, or that is entered in the middle of an instruction, has no single predecessor or
- * successor, and blocks end there too.
+ * successor, and blocks end there too, as they do before the target of any branch that ran.
  *
  * A basic block's count is then its first instruction's: the sum over the engine's blocks that
  * contain it. */
@@ -164,6 +164,27 @@ static void weigh_batch(struct block_map *map, const struct counts *counts,
     }
 }
 
+static void start_block_at(struct block_map *map, struct place place)
+{
+    int32_t spot = intern_find(&map->places, &place, sizeof place);
+    if (spot >= 0)
+        map->spots.items[spot].starts_block = true;
+}
+
+/* Jumps to a spot can balance the faults or ends of threads just before it. */
+static void start_blocks_at_targets(struct block_map *map, const struct counts *counts)
+{
+    ARRAY_EACH (instruction, &map->instructions)
+        if (instruction->flow == FLOW_BRANCH || instruction->flow == FLOW_JUMP ||
+            instruction->flow == FLOW_CALL)
+            start_block_at(map, *instruction->target);
+    for (size_t i = 0; i < map->spans.count; i++) {
+        const struct meaning *meaning = counts_meaning(counts, (int32_t)i);
+        if (meaning->type == RECORD_EDGE)
+            start_block_at(map, meaning->target);
+    }
+}
+
 int block_map_build(struct block_map *map, const struct counts *counts, struct error *error)
 {
     if (!array_extend(&map->spans, intern_count(&counts->meanings)))
@@ -173,6 +194,7 @@ int block_map_build(struct block_map *map, const struct counts *counts, struct e
             return -1;
         weigh_batch(map, counts, batch);
     }
+    start_blocks_at_targets(map, counts);
     return 0;
 }
 
