@@ -47,7 +47,7 @@ need_packages() {
     echo "Installing with apt-get: ${missing[*]}" >&2
     as_root apt-get update -qq >&2 &&
         as_root env DEBIAN_FRONTEND=noninteractive \
-            apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2
+            apt-get install -qq --yes --no-install-recommends "${missing[@]}" >/dev/null
 }
 
 need_build_packages() { need_packages "${build_packages[@]}"; }
