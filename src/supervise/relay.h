@@ -13,6 +13,14 @@
 struct held_signal {
     struct signalfd_siginfo info;
     double time;
+    bool is_broadcast;
+};
+
+/* A sighting that waits for `sonde` to get the signal too. */
+struct held_sighting {
+    uint32_t sender;
+    double time;
+    bool is_held;
 };
 
 struct relay {
@@ -23,9 +31,9 @@ struct relay {
     double end_time;
 
     pthread_t thread;
-    bool has_thread;
+    bool has_thread, has_ended, witness_is_gone;
     ARRAY(struct held_signal) held;
-    struct sighting sightings[NSIG]; /* the last of each signal */
+    struct held_sighting sightings[NSIG]; /* the last of each signal */
 };
 
 /* The process must still have one thread, with all signals blocked. */

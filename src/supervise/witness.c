@@ -49,22 +49,29 @@ static bool is_stopped(pid_t pid)
     return name_end && (strncmp(name_end, ") T", 3) == 0 || strncmp(name_end, ") t", 3) == 0);
 }
 
+static void report_signals(int socket, int signal_fd)
+{
+    struct signalfd_siginfo info;
+    while (read(signal_fd, &info, sizeof info) == sizeof info)
+        send(socket, &(struct sighting){info.ssi_signo, info.ssi_pid}, sizeof(struct sighting),
+             MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+/* Returns when the supervisor is dead. */
 static void bear_witness(int socket, pid_t supervisor, pid_t program)
 {
     sigset_t all;
     sigfillset(&all);
-    struct pollfd watched[] = {{socket, POLLIN, 0}, {signalfd(-1, &all, 0), POLLIN, 0}};
+    struct pollfd watched[] = {{socket, POLLIN, 0}, {signalfd(-1, &all, SFD_NONBLOCK), POLLIN, 0}};
     for (char request = WITNESS_REST;;) {
-        poll(watched, LENGTH_OF(watched), request == WITNESS_REST ? -1 : WATCH_MILLISECONDS);
+        bool is_watching = request == WITNESS_WATCH_PROGRAM;
+        bool is_quiet = !poll(watched, LENGTH_OF(watched), is_watching ? WATCH_MILLISECONDS : -1);
         if (watched[0].revents && read(socket, &request, 1) != 1)
             return;
-        struct signalfd_siginfo info;
-        if (watched[1].revents && read(watched[1].fd, &info, sizeof info) == sizeof info) {
-            struct sighting sighting = {info.ssi_signo, info.ssi_pid, seconds_now()};
-            send(socket, &sighting, sizeof sighting, MSG_NOSIGNAL | MSG_DONTWAIT);
-        }
-        if (request == WITNESS_WATCH_PROGRAM && !watched[0].revents && !watched[1].revents &&
-            !is_stopped(program))
+        report_signals(socket, watched[1].fd);
+        if (watched[0].revents && request == WITNESS_CATCH_UP)
+            send(socket, &(struct sighting){0}, sizeof(struct sighting), MSG_NOSIGNAL);
+        if (is_quiet && !is_stopped(program))
             kill(supervisor, SIGCONT);
     }
 }
@@ -77,11 +84,13 @@ pid_t witness_start(pid_t program, const struct supervise_options *options, int 
         return error_system(error, errno, "cannot relay signals");
     pid_t supervisor = getpid(), child = fork();
     if (child == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        prctl(PR_SET_PDEATHSIG, SIGCONT); /* in case it is stopped then */
         change_title(options);
         dup2(ends[1], STDIN_FILENO);
         closefrom(STDIN_FILENO + 1);
         bear_witness(STDIN_FILENO, supervisor, program);
+        /* Its parent-death signal does not survive a change of user or an exec by a thread. */
+        kill(program, SIGKILL);
         _exit(0);
     }
     int cause = errno;
