@@ -8,6 +8,7 @@
 
 #include "engine/engine.h"
 #include "engine/guest_memory.h"
+#include "engine/mappings.h"
 #include "engine/record.h"
 #include "engine/regions.h"
 #include "engine/signals.h"
@@ -81,10 +82,9 @@ static void set_up_child(struct thread *child, const struct thread *parent,
 /* In the child, with the engine lock. */
 static void start_child(struct thread *child)
 {
-    child->pid = sys(SYS_getpid);
     if (child->must_clear_handlers)
         signals_clear_handlers(child);
-    record_event(RECORD_THREAD_START, child, sys(SYS_gettid), NULL);
+    record_event(RECORD_THREAD_START, child, child->tid, NULL);
 }
 
 void clone_child_main(struct thread *thread)
@@ -130,10 +130,6 @@ static long clone_sharing_memory(struct thread *parent, const struct clone_call 
         return -EAGAIN;
     long result = switch_clone(call->number, call->arguments, child);
     if (result < 0 || call->flags & CLONE_VFORK) {
-        if (engine_lock_is_held_by(child)) {
-            engine_unlock();
-            engine_stop("a child was killed while it was changing the engine's state");
-        }
         engine_lock();
         end_thread(child, NO_EXIT_STATUS);
         child->is_reusable = true;
@@ -150,12 +146,14 @@ static long fork_process(struct thread *thread, const struct clone_call *call)
     long result = sys(call->number, a[0], a[1], a[2], a[3], a[4]);
     if (result == 0) {
         record_reopen(thread->pid, regions_count());
+        thread_learn_ids(thread);
         set_up_child(thread, thread, call);
         thread_forget_others(thread);
         thread_drop_counters(thread);
         record_add_thread(thread);
         thread->borrows_memory = thread->parent_waits = thread->is_traced = false;
         start_child(thread);
+        mappings_after_fork();
     }
     engine_unlock();
     return result;

@@ -20,7 +20,6 @@ extern struct engine engine;
 
 void engine_lock(void);
 void engine_unlock(void);
-bool engine_lock_is_held_by(const void *thread);
 
 /* Ends the process with status 125, leaving the reason for the supervisor to print. */
 _Noreturn void engine_stop(const char *format, ...) __attribute__((format(printf, 1, 2)));

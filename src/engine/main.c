@@ -49,7 +49,6 @@ int main(int argc, char **argv)
     if (!thread)
         engine_stop("the engine ran out of memory");
     thread_adopt(thread);
-    thread->pid = getpid();
     record_add_thread(thread);
     record_event(RECORD_THREAD_START, thread, thread->pid, NULL);
 

@@ -11,6 +11,7 @@
 
 static struct lane list; /* sorted and disjoint */
 static bool all_are_volatile;
+static _Atomic bool fork_loses_pages;
 
 #define MAPPINGS LANE_ITEMS(list, struct mapping)
 #define MAPPING_COUNT LANE_COUNT(list, struct mapping)
@@ -204,4 +205,33 @@ void mappings_distrust_all(void)
     if (!all_are_volatile)
         mappings_contents_changed(0, UINT64_MAX);
     all_are_volatile = true;
+}
+
+void mappings_expect_loss_on_fork(void)
+{
+    fork_loses_pages = true;
+}
+
+static void remove_unmapped(uint64_t start, uint64_t end)
+{
+    if (sys(SYS_msync, start, end - start, MS_ASYNC) == 0)
+        return;
+    for (uint64_t page = start; page < end; page += PAGE)
+        if (sys(SYS_msync, page, PAGE, MS_ASYNC) == -ENOMEM)
+            mappings_remove(page, page + PAGE);
+}
+
+/* Translations of code that is still the same are revived on their next use. */
+void mappings_after_fork(void)
+{
+    if (!fork_loses_pages)
+        return;
+    mappings_contents_changed(0, UINT64_MAX);
+    for (size_t i = 0; i < MAPPING_COUNT;) {
+        struct mapping mapping = MAPPINGS[i];
+        /* Volatile code is read on every entry, and may be on a stack that has yet to grow. */
+        if (mapping.is_executable && !mapping_is_volatile(&mapping))
+            remove_unmapped(mapping.start, mapping.end);
+        i = first_ending_after(mapping.end);
+    }
 }

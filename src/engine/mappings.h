@@ -28,3 +28,7 @@ void mappings_move(uint64_t from, uint64_t to, uint64_t bytes);
 void mappings_contents_changed(uint64_t start, uint64_t end);
 /* From now on any code may change: the guest has opened its own memory as a file. */
 void mappings_distrust_all(void);
+
+/* The guest has asked that some of its pages be left out of children, or be zeros there. */
+void mappings_expect_loss_on_fork(void);
+void mappings_after_fork(void);

@@ -10,6 +10,8 @@
 #include "engine/mappings.h"
 #include "engine/syscalls.h"
 
+enum { ADVICE_DONTNEED_LOCKED = 24 }; /* not in older headers */
+
 static bool overlaps_zone(uint64_t start, uint64_t bytes)
 {
     return start < ZONE_END && start + bytes > ZONE_START;
@@ -17,8 +19,8 @@ static bool overlaps_zone(uint64_t start, uint64_t bytes)
 
 static void protect_engine(uint64_t start, uint64_t bytes)
 {
-    if (bytes && start + bytes > start &&
-        (overlaps_zone(start, bytes) || cache_overlaps(start, start + bytes)))
+    bool is_valid = start % PAGE == 0 && start + bytes > start;
+    if (is_valid && (overlaps_zone(start, bytes) || cache_overlaps(start, start + bytes)))
         engine_stop("the program claims addresses from %p on, some of which Sonde uses",
                     (void *)start);
 }
@@ -74,6 +76,20 @@ enum syscall_outcome handle_munmap(struct thread *thread)
     return unlock_and_return(thread, result);
 }
 
+/* mprotect changes all up to the first page that it cannot, and does not say which that was. */
+static uint64_t protected_before_failure(const struct thread *thread, int protection,
+                                         uint64_t bytes)
+{
+    uint64_t good = 0, bad = round_up(bytes, PAGE);
+    while (good + PAGE < bad) {
+        uint64_t middle = round_down(good + (bad - good) / 2, PAGE);
+        bool succeeds = sys(syscall_number(thread), syscall_argument(thread, 0), middle, protection,
+                            syscall_argument(thread, 3)) == 0;
+        *(succeeds ? &good : &bad) = middle;
+    }
+    return good;
+}
+
 enum syscall_outcome handle_mprotect(struct thread *thread)
 {
     uint64_t start = syscall_argument(thread, 0), bytes = syscall_argument(thread, 1);
@@ -81,7 +97,11 @@ enum syscall_outcome handle_mprotect(struct thread *thread)
     protect_engine(start, bytes);
     engine_lock();
     long result = syscall_forward(thread, 2, protection);
-    if (result == 0 && bytes)
+    if ((result == -ENOMEM || result == -EACCES) && end_of(start, bytes) > start)
+        bytes = protected_before_failure(thread, protection, bytes);
+    else if (result)
+        bytes = 0;
+    if (bytes)
         mappings_protect(protection & PROT_GROWSDOWN ? loader_stack_bottom(start) : start,
                          end_of(start, bytes), protection);
     return unlock_and_return(thread, result);
@@ -111,7 +131,10 @@ enum syscall_outcome handle_mremap(struct thread *thread)
 enum syscall_outcome handle_madvise(struct thread *thread)
 {
     uint64_t start = syscall_argument(thread, 0), bytes = syscall_argument(thread, 1);
-    if (syscall_argument(thread, 2) != MADV_DONTNEED)
+    int advice = (int)syscall_argument(thread, 2);
+    if (advice == MADV_DONTFORK || advice == MADV_WIPEONFORK)
+        mappings_expect_loss_on_fork();
+    if (advice != MADV_DONTNEED && advice != ADVICE_DONTNEED_LOCKED)
         return SYSCALL_PASS;
     long result = syscall_forward(thread, -1, 0);
     engine_lock();

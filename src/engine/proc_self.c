@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "engine/engine.h"
@@ -105,6 +106,14 @@ enum syscall_outcome handle_stat(struct thread *thread)
     return redirect_to_program(thread);
 }
 
+/* Writing past `ulimit -f` would raise SIGXFSZ. */
+static bool copy_is_allowed(enum entry entry)
+{
+    struct rlimit limit = {0};
+    sys(SYS_getrlimit, RLIMIT_FSIZE, &limit);
+    return contents[entry].size <= limit.rlim_cur;
+}
+
 static long open_copy(enum entry entry, uint64_t flags)
 {
     long fd = sys(SYS_memfd_create, entry_names[entry], flags & O_CLOEXEC ? MFD_CLOEXEC : 0);
@@ -126,7 +135,8 @@ enum syscall_outcome handle_open(struct thread *thread)
         mappings_distrust_all();
         engine_unlock();
     }
-    if (entry == ENTRY_MEM || !only_reads || (entry == ENTRY_EXE && flags & O_NOFOLLOW))
+    if (entry == ENTRY_MEM || !only_reads || (entry == ENTRY_EXE && flags & O_NOFOLLOW) ||
+        !copy_is_allowed(entry))
         return SYSCALL_PASS;
     return entry == ENTRY_EXE ? redirect_to_program(thread)
                               : syscall_returns(thread, open_copy(entry, flags));

@@ -94,7 +94,7 @@ void signals_die(struct thread *thread, int number)
     }
     record_event(RECORD_KILLED, thread, number, NULL);
     tell_kernel(number, (struct signal_action){0});
-    sys(SYS_tgkill, thread->pid, sys(SYS_gettid), number);
+    sys(SYS_tgkill, thread->pid, thread->tid, number);
     engine_unlock(); /* a parent may share this memory */
     sys(SYS_rt_sigprocmask, SIG_SETMASK, &others, NULL, sizeof others);
     engine_stop("internal error: signal %d did not end the process", number);

@@ -84,7 +84,8 @@ static void keep_masks(struct thread *thread, int number, ucontext_t *context)
     const greg_t *registers = context->uc_mcontext.gregs;
     uint64_t *mask = (uint64_t *)&context->uc_sigmask;
     signals->guest_mask = *mask;
-    *mask = ALL_SIGNALS & ~SYNCHRONOUS_SIGNALS;
+    *mask |= ALL_SIGNALS & ~SYNCHRONOUS_SIGNALS;
+    *mask &= ~SIGNAL_BIT(SIGTRAP); /* for stepping */
 
     bool ended_a_wait = registers[REG_RIP] == (greg_t)syscall_gate_done &&
                         (registers[REG_RAX] == -EINTR || signals->guest_mask & SIGNAL_BIT(number));

@@ -99,7 +99,11 @@ static bool enter_handler(struct thread *thread, const struct pending_signal *si
 
 static void send_again(const struct thread *thread, const siginfo_t *info)
 {
-    sys(SYS_rt_tgsigqueueinfo, thread->pid, sys(SYS_gettid), info->si_signo, info);
+    /* Only a thread's own id lets it pass for the sender, even when the process is to get it. */
+    if (info->si_code == SI_USER)
+        sys(SYS_rt_sigqueueinfo, thread->tid, info->si_signo, info);
+    else
+        sys(SYS_rt_tgsigqueueinfo, thread->pid, thread->tid, info->si_signo, info);
 }
 
 /* What the kernel sends when a frame cannot be written or read. */

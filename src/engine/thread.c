@@ -74,10 +74,17 @@ struct thread *thread_create(void)
     return thread;
 }
 
+void thread_learn_ids(struct thread *thread)
+{
+    thread->pid = sys(SYS_getpid);
+    thread->tid = sys(SYS_gettid);
+}
+
 void thread_adopt(struct thread *thread)
 {
     cpu_set_gs_base(thread);
     is_adopted = true;
+    thread_learn_ids(thread);
     stack_t stack = {.ss_sp = thread->stack_top, .ss_size = SIGNAL_STACK_BYTES};
     sys(SYS_sigaltstack, &stack);
 }

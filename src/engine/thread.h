@@ -61,7 +61,7 @@ struct thread {
 
     /* For translated code. */
     void (*enter_engine)(void), (*syscall_gate)(void);
-    uint64_t spilled_rax, spilled_rcx;
+    uint64_t spilled_rax, spilled_rcx, spilled_for_count;
     uint64_t spilled_loop_register, spilled_address_register;
     uint64_t target;         /* of the indirect branch under way */
     uint64_t measured;       /* a mask, or rcx before a rep */
@@ -81,7 +81,7 @@ struct thread {
     uint32_t open_function_count;
 
     uint32_t number; /* in the segment */
-    int32_t pid;
+    int32_t pid, tid;
     bool borrows_memory; /* a process of its own in its parent's memory, as after vfork */
     bool parent_waits;   /* and the parent will retire it */
     bool must_clear_handlers;
@@ -118,6 +118,8 @@ static inline volatile uint64_t *thread_counters(const struct thread *thread)
 struct thread *thread_create(void);
 /* Makes it the calling thread's own: sets %gs and the stack for the engine's signal handler. */
 void thread_adopt(struct thread *thread);
+/* Sets `pid` and `tid` to the caller's. */
+void thread_learn_ids(struct thread *thread);
 /* NULL before the first thread_adopt(). */
 struct thread *thread_current(void);
 /* Frees all but the stacks. The slot serves again once `is_reusable` is set. */
