@@ -99,7 +99,8 @@ struct count_plan count_plan(const struct instruction *block, size_t count, bool
             return (struct count_plan){COUNT_WITH_DEAD_REGISTER, i, reg};
     if (flow == FLOW_RETURN)
         return (struct count_plan){COUNT_IN_RETURN, count, RCX};
-    return (struct count_plan){COUNT_WITH_SAVED_REGISTER, 0, RAX};
+    /* Whatever reads the saved register next must wait for memory. Compilers use r11 least. */
+    return (struct count_plan){COUNT_WITH_SAVED_REGISTER, 0, R11};
 }
 
 void emit_count(struct count_plan plan, uint32_t counter)
@@ -116,9 +117,9 @@ void emit_count(struct count_plan plan, uint32_t counter)
         emit_add_to_counter(&cache.hot, counter, plan.reg, NO_REGISTER, 1);
         break;
     case COUNT_WITH_SAVED_REGISTER:
-        emit(&cache.hot, OP_STORE, RAX, AT_FIELD(spilled_rax));
-        emit_add_to_counter(&cache.hot, counter, RAX, NO_REGISTER, 1);
-        emit(&cache.hot, OP_LOAD, RAX, AT_FIELD(spilled_rax));
+        emit(&cache.hot, OP_STORE, plan.reg, AT_FIELD(spilled_for_count));
+        emit_add_to_counter(&cache.hot, counter, plan.reg, NO_REGISTER, 1);
+        emit(&cache.hot, OP_LOAD, plan.reg, AT_FIELD(spilled_for_count));
         break;
     case COUNT_IN_LOOP_REGISTER:
         /* Stored on every iteration, since the process may be killed in any. Nothing waits for

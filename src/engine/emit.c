@@ -172,6 +172,16 @@ void emit_unspill(struct area *area)
     emit(area, OP_LOAD, RCX, AT_FIELD(spilled_rcx));
 }
 
+void emit_save_flags(struct area *area)
+{
+    EMIT(area, 0x9f, 0x0f, 0x90, 0xc0); /* lahf; seto %al */
+}
+
+void emit_restore_flags(struct area *area)
+{
+    EMIT(area, 0x04, 0x7f, 0x9e); /* add $127, %al sets the overflow flag again; sahf the rest */
+}
+
 void emit_jump(struct area *area, int condition, const void *target)
 {
     if (condition == ALWAYS)

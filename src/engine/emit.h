@@ -7,6 +7,7 @@
 
 /* Opcodes with a register and a memory operand. Two-byte ones have their 0x0f in the high byte. */
 enum opcode {
+    OP_ADD_TO_MEMORY = 0x01, /* sets the flags */
     OP_STORE = 0x89,
     OP_LOAD = 0x8b,
     OP_LEA = 0x8d,
@@ -78,6 +79,9 @@ void emit_add_to_counter(struct area *area, uint32_t counter, int scratch, int r
 /* rax and rcx are what annotations work with; these save and restore them. */
 void emit_spill(struct area *area);
 void emit_unspill(struct area *area);
+/* These keep the arithmetic flags in ax. They need `cpu.has_lahf`. */
+void emit_save_flags(struct area *area);
+void emit_restore_flags(struct area *area);
 
 void emit_jump(struct area *area, int condition, const void *target);
 void emit_jump_through(struct area *area, struct address address);

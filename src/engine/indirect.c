@@ -1,5 +1,6 @@
 #include "engine/indirect.h"
 
+#include "engine/engine.h"
 #include "engine/fragments.h"
 #include "engine/guard.h"
 #include "engine/mappings.h"
@@ -17,7 +18,8 @@ struct site {
     uint64_t routine_pc; /* set for the entry of a routine, in place of `block` */
     enum routine routine;
     uint32_t generation; /* rises whenever its pads are dropped */
-    const uint8_t *miss; /* leaves the cache */
+    const uint8_t *miss; /* leaves the cache, with the target in rcx */
+    const uint8_t *stub; /* the same, with the target in the thread */
 
     uint8_t *switch_jump; /* to the miss, the pad in line, or the table's jump */
     uint8_t *inline_pad;  /* its room, while that is empty */
@@ -42,7 +44,9 @@ static struct site *add_site(struct site site)
     struct site *kept = LANE_PUSH(sites, struct site);
     *kept = site;
     kept->generation = 1;
-    kept->miss = emit_stub(exit_add((struct exit){.kind = EXIT_INDIRECT, .site = kept}));
+    kept->miss = cache.cold.at;
+    emit(&cache.cold, OP_STORE, RCX, AT_FIELD(target));
+    kept->stub = emit_stub(exit_add((struct exit){.kind = EXIT_INDIRECT, .site = kept}));
     return kept;
 }
 
@@ -58,17 +62,18 @@ static size_t bucket_of(uint64_t target)
     return (target + (target >> 8)) % BUCKETS;
 }
 
-/* The target is in rcx and in the thread. From here to the pad's end, rax is spilled too. */
+/* The target is in rcx. From here to the pad's end, rax is spilled too. */
 static void emit_table_jump(struct site *site)
 {
     site->table = cache_allocate_data(BUCKETS * sizeof *site->table);
     site->table_miss = cache.cold.at;
     emit(&cache.cold, OP_LOAD, RAX, AT_FIELD(spilled_rax));
-    emit_jump(&cache.cold, ALWAYS, site->miss);
+    emit_jump(&cache.cold, ALWAYS, site->stub);
     empty_table(site);
 
     struct address chain = at_sum(RAX, RCX, 0);
     chain.scale = sizeof *site->table;
+    emit(&cache.hot, OP_STORE, RCX, AT_FIELD(target));
     emit(&cache.hot, OP_STORE, RAX, AT_FIELD(spilled_rax));
     EMIT(&cache.hot, 0x0f, 0xb6, 0xc5); /* movzbl %ch, %eax */
     EMIT(&cache.hot, 0x8d, 0x0c, 0x01); /* lea (%rcx,%rax), %ecx */
@@ -81,8 +86,7 @@ static void emit_room_for_pad(struct site *site)
 {
     site->switch_jump = emit_patchable_jump(&cache.hot, ALWAYS, site->miss);
     site->inline_pad = cache.hot.at;
-    cache.hot.at += INLINE_PAD_BYTES;
-    emit_jump(&cache.hot, ALWAYS, site->miss);
+    cache.hot.at += INLINE_PAD_BYTES + JUMP_BYTES;
 }
 
 static bool has_fixed_address(const ZydisDecodedOperand *operand)
@@ -126,9 +130,11 @@ void emit_indirect(const struct instruction *instruction, struct point point)
         emit_push(&cache.hot, next_pc(instruction));
     }
     /* Nothing from here on can fault, and there are no more points. */
-    emit(&cache.hot, OP_STORE, RCX, AT_FIELD(target));
-    if (!is_call && emit_function_exit_check(0, site->miss))
+    if (!is_call && engine.launch.has_function_regions) {
+        emit(&cache.hot, OP_STORE, RCX, AT_FIELD(target));
+        emit_function_exit_check(0, site->stub);
         emit(&cache.hot, OP_LOAD, RCX, AT_FIELD(target));
+    }
     if (is_call || has_fixed_address(&instruction->x86.operands[0]))
         emit_room_for_pad(site);
     else
@@ -141,7 +147,6 @@ void emit_routine_entry(uint64_t pc, const struct hook *hook, struct point point
     emit(&cache.hot, OP_STORE, RCX, AT_FIELD(spilled_rcx));
     points_mark(point);
     emit(&cache.hot, OP_LOAD, RCX, at_register(RSP, 0));
-    emit(&cache.hot, OP_STORE, RCX, AT_FIELD(target));
     emit_table_jump(add_site((struct site){.routine_pc = pc, .routine = routine}));
 }
 
@@ -165,7 +170,11 @@ static void fill_inline_pad(struct site *site, const struct edge *edge)
     uint8_t *end_of_code = cache.hot.at;
     cache.hot.at = site->inline_pad;
     emit_pad(edge, site->inline_pad + INLINE_PAD_BYTES);
+    cache.hot.at = site->inline_pad + INLINE_PAD_BYTES;
+    emit_jump(&cache.hot, ALWAYS, cache.cold.at);
     cache.hot.at = end_of_code;
+    emit_guard_undone(&cache.cold, edge->target);
+    emit_jump(&cache.cold, ALWAYS, site->miss);
     emit_retarget(site->switch_jump, site->inline_pad);
     site->inline_pad = NULL;
 }

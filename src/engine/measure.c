@@ -49,6 +49,8 @@ static void emit_opmask_to_rcx(struct x86_activity activity)
     uint8_t operands = 0xc8 | ZydisRegisterGetId(activity.mask);
     if (activity.lanes <= 16)
         EMIT(&cache.hot, 0xc5, 0xf8, 0x93, operands); /* kmovw */
+    else if (activity.lanes == 32)
+        EMIT(&cache.hot, 0xc5, 0xfb, 0x93, operands); /* kmovd */
     else
         EMIT(&cache.hot, 0xc4, 0xe1, 0xfb, 0x93, operands); /* kmovq */
 }
@@ -104,9 +106,16 @@ void emit_measure_before(const struct instruction *instruction, struct x86_activ
                               instruction->x86.decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_VEX);
     else
         emit_copy_register(&cache.hot, RCX, RAX);
-    emit(&cache.hot, OP_LOAD, RAX, at_counter(counter));
-    emit_table_lookups(activity);
-    emit(&cache.hot, OP_STORE, RAX, at_counter(counter));
+    if (activity.kind == X86_OPMASK && mask_bytes(activity) > 1) {
+        emit_save_flags(&cache.hot);
+        EMIT(&cache.hot, 0xf3, 0x48, 0x0f, 0xb8, 0xc9); /* popcnt %rcx, %rcx */
+        emit(&cache.hot, OP_ADD_TO_MEMORY, RCX, at_counter(counter));
+        emit_restore_flags(&cache.hot);
+    } else {
+        emit(&cache.hot, OP_LOAD, RAX, at_counter(counter));
+        emit_table_lookups(activity);
+        emit(&cache.hot, OP_STORE, RAX, at_counter(counter));
+    }
     emit_unspill(&cache.hot);
 }
 

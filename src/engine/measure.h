@@ -1,8 +1,9 @@
 /* Sums the units of instructions whose work varies (isa/x86_shape.h).
  *
  * A mask is measured before its instruction, which may clear it. Each of its bytes indexes a small
- * table in the thread; popcnt would change the flags, and not every x86-64 has it. A rep is
- * measured afterwards, by how far rcx has dropped. */
+ * table in the thread, which leaves the flags alone and needs no popcnt. Only AVX-512's wide
+ * masks are worth saving the flags for that instruction. A rep is measured afterwards, by how far
+ * rcx has dropped. */
 #pragma once
 
 #include "engine/scan.h"

@@ -53,7 +53,8 @@ void emit_return(const struct instruction *instruction, struct point point, stru
             .kind = EXIT_RETURN, .target = instruction->pc, .argument_bytes = argument_bytes};
         emit_jump(&cache.hot, ALWAYS, emit_stub(exit_add(exit)));
     } else {
-        emit_function_exit_check(sizeof(uint64_t), miss);
+        if (engine.launch.has_function_regions)
+            emit_function_exit_check(sizeof(uint64_t), miss);
         emit_table_jump(point);
     }
 }

@@ -5,7 +5,7 @@
 
 static void emit_restore(struct area *area)
 {
-    EMIT(area, 0x04, 0x7f, 0x9e); /* add $127, %al sets the overflow flag again; sahf the rest */
+    emit_restore_flags(area);
     emit_unspill(area);
 }
 
@@ -29,7 +29,7 @@ void emit_source_check(struct fragment *fragment, struct point point)
 
     points_mark(point);
     emit_spill(&cache.hot);
-    EMIT(&cache.hot, 0x9f, 0x0f, 0x90, 0xc0); /* lahf; seto %al */
+    emit_save_flags(&cache.hot);
     emit_constant(&cache.hot, RCX, fragment->pc);
     point.has_spilled_rcx = point.has_flags_in_rax = true;
     for (size_t offset = 0; offset < fragment->size;) {
