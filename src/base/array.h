@@ -24,7 +24,9 @@
 
 /* Adds a value, which must not be read from the array itself. False when memory runs out. */
 #define array_push(array, ...)                                                                     \
-    (array_extend(array, 1) ? ((array)->items[(array)->count - 1] = (__VA_ARGS__), true) : false)
+    (((array)->count < (array)->capacity ? ++(array)->count : !!array_extend(array, 1))            \
+         ? ((array)->items[(array)->count - 1] = (__VA_ARGS__), true)                              \
+         : false)
 
 #define array_sort(array, compare)                                                                 \
     ((array)->count ? qsort((array)->items, (array)->count, sizeof *(array)->items, compare)       \

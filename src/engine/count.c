@@ -97,6 +97,8 @@ struct count_plan count_plan(const struct instruction *block, size_t count, bool
     for (size_t i = 0; i < count; i++)
         if ((reg = overwritten_register(&block[i].x86)) != NO_REGISTER)
             return (struct count_plan){COUNT_WITH_DEAD_REGISTER, i, reg};
+    if (flow == FLOW_CALL)
+        return (struct count_plan){COUNT_IN_CALL, count - 1, R11};
     if (flow == FLOW_RETURN)
         return (struct count_plan){COUNT_IN_RETURN, count, RCX};
     /* Whatever reads the saved register next must wait for memory. Compilers use r11 least. */
@@ -117,9 +119,14 @@ void emit_count(struct count_plan plan, uint32_t counter)
         emit_add_to_counter(&cache.hot, counter, plan.reg, NO_REGISTER, 1);
         break;
     case COUNT_WITH_SAVED_REGISTER:
-        emit(&cache.hot, OP_STORE, plan.reg, AT_FIELD(spilled_for_count));
+        emit(&cache.hot, OP_STORE, plan.reg, AT_FIELD(spilled_briefly));
         emit_add_to_counter(&cache.hot, counter, plan.reg, NO_REGISTER, 1);
-        emit(&cache.hot, OP_LOAD, plan.reg, AT_FIELD(spilled_for_count));
+        emit(&cache.hot, OP_LOAD, plan.reg, AT_FIELD(spilled_briefly));
+        break;
+    case COUNT_IN_CALL:
+        EMIT(&cache.hot, 0x41, 0x53); /* push %r11 */
+        emit_add_to_counter(&cache.hot, counter, R11, NO_REGISTER, 1);
+        EMIT(&cache.hot, 0x41, 0x5b); /* pop %r11 */
         break;
     case COUNT_IN_LOOP_REGISTER:
         /* Stored on every iteration, since the process may be killed in any. Nothing waits for

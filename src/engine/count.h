@@ -14,6 +14,7 @@ enum count_method {
     COUNT_BETWEEN_COMPARISONS,
     COUNT_WITH_DEAD_REGISTER,
     COUNT_WITH_SAVED_REGISTER,
+    COUNT_IN_CALL, /* saves a register where the return address is about to go */
     COUNT_IN_LOOP_REGISTER,
     COUNT_IN_RETURN, /* which saves rcx anyway */
     COUNT_BY_EDGES,  /* those of its indirect jump or call add up to it */

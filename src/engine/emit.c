@@ -1,28 +1,18 @@
 #include "engine/emit.h"
 
-#include <string.h>
-
 enum { REX = 0x40, REX_W = 8, REX_R = 4, REX_X = 2, REX_B = 1 };
 enum { MOD_INDIRECT = 0x00, MOD_DISP8 = 0x40, MOD_DISP32 = 0x80, MOD_REGISTER = 0xc0 };
 enum { RM_SIB = 4, RM_RIP = 5, SIB_NO_INDEX = 4, SIB_NO_BASE = 5 };
-enum { OP_JMP = 0xe9, OP_ESCAPE = 0x0f, OP_JCC = 0x80, OP_GROUP_5 = 0xff, LONGEST_NOP = 8 };
+enum { OP_JMP = 0xe9, OP_ESCAPE = 0x0f, OP_JCC = 0x80, OP_GROUP_5 = 0xff };
 enum { GROUP_5_INC = 0, GROUP_5_JMP = 4, GROUP_5_PUSH = 6, GROUP_1_CMP = 7 };
 
-static const uint8_t nops[LONGEST_NOP + 1][LONGEST_NOP] = {
+static const uint8_t nops[JUMP_BYTES + 1][JUMP_BYTES] = {
     [1] = {0x90},
     [2] = {0x66, 0x90},
     [3] = {0x0f, 0x1f, 0x00},
     [4] = {0x0f, 0x1f, 0x40},
     [5] = {0x0f, 0x1f, 0x44},
-    [6] = {0x66, 0x0f, 0x1f, 0x44},
-    [7] = {0x0f, 0x1f, 0x80},
-    [8] = {0x0f, 0x1f, 0x84},
 };
-
-void emit_bytes(struct area *area, const void *bytes, size_t count)
-{
-    area->at = mempcpy(area->at, bytes, count);
-}
 
 void emit_u32(struct area *area, uint32_t value)
 {
@@ -37,15 +27,6 @@ void emit_u64(struct area *area, uint64_t value)
 void emit_relative(struct area *area, const void *target)
 {
     emit_u32(area, (const uint8_t *)target - (area->at + sizeof(uint32_t)));
-}
-
-void emit_nops(struct area *area, size_t bytes)
-{
-    while (bytes) {
-        size_t length = bytes < LONGEST_NOP ? bytes : LONGEST_NOP;
-        emit_bytes(area, nops[length], length);
-        bytes -= length;
-    }
 }
 
 static uint8_t rex_bits(int reg, int index, int base)
@@ -201,7 +182,7 @@ uint8_t *emit_patchable_jump(struct area *area, int condition, const void *targe
 {
     size_t left_in_line = CACHE_LINE - (uint64_t)area->at % CACHE_LINE;
     if (left_in_line < (size_t)JUMP_BYTES + (condition != ALWAYS))
-        emit_nops(area, left_in_line);
+        emit_bytes(area, nops[left_in_line], left_in_line);
     uint8_t *jump = area->at;
     emit_jump(area, condition, target);
     return jump;

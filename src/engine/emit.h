@@ -2,6 +2,8 @@
  * it says so. */
 #pragma once
 
+#include <string.h>
+
 #include "engine/cache.h"
 #include "engine/thread.h"
 
@@ -17,7 +19,7 @@ enum opcode {
 
 enum { PREFIX_FS = 0x64, PREFIX_GS = 0x65, PREFIX_ADDRESS_SIZE = 0x67 };
 enum { ALWAYS = -1, IF_NOT_EQUAL = 5 }; /* other conditions are the low bits of a jcc opcode */
-enum { JUMP_BYTES = 5, CACHE_LINE = 64 };
+enum { JUMP_BYTES = 5, THREAD_ACCESS_BYTES = 9, CACHE_LINE = 64 };
 
 struct address {
     uint8_t segment; /* a prefix, or 0 */
@@ -54,12 +56,15 @@ static inline struct address at_counter(uint32_t counter)
 #define EMIT(area, ...)                                                                            \
     emit_bytes(area, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
 
-void emit_bytes(struct area *area, const void *bytes, size_t count);
+static inline void emit_bytes(struct area *area, const void *bytes, size_t count)
+{
+    area->at = mempcpy(area->at, bytes, count);
+}
+
 void emit_u32(struct area *area, uint32_t value);
 void emit_u64(struct area *area, uint64_t value);
 /* The displacement to `target` of an instruction that ends with it. */
 void emit_relative(struct area *area, const void *target);
-void emit_nops(struct area *area, size_t bytes);
 
 /* With a 64-bit register operand. */
 void emit(struct area *area, enum opcode opcode, int reg, struct address address);

@@ -10,7 +10,7 @@
 enum {
     BUCKETS = 256,
     /* After the guard: the count, restoring rcx, and a link with its alignment. */
-    INLINE_PAD_BYTES = GUARD_MAX_BYTES + 22 + 9 + 2 * JUMP_BYTES,
+    INLINE_PAD_BYTES = GUARD_MAX_BYTES + 3 * THREAD_ACCESS_BYTES + 4 + 2 * JUMP_BYTES,
 };
 
 struct site {

@@ -64,7 +64,7 @@ static void restore_registers(struct thread *thread, const struct point *point)
     if (point->has_spilled_rcx)
         registers[RCX] = thread->spilled_rcx;
     if (point->address_register != NO_REGISTER)
-        registers[point->address_register] = thread->spilled_address_register;
+        registers[point->address_register] = thread->spilled_briefly;
     if (point->loop_register != NO_REGISTER)
         registers[point->loop_register] = thread->spilled_loop_register;
 }

@@ -71,11 +71,11 @@ static void emit_through_register(const struct instruction *instruction, struct 
     if (point.loop_register != NO_REGISTER)
         busy |= 1 << point.loop_register;
     int reg = point.address_register = spare_register(busy);
-    emit(&cache.hot, OP_STORE, reg, AT_FIELD(spilled_address_register));
+    emit(&cache.hot, OP_STORE, reg, AT_FIELD(spilled_briefly));
     emit_constant(&cache.hot, reg, rip_relative_address(instruction));
     points_mark(point);
     emit_with_operand(instruction, MODRM_DISP32 | (reg & 7), 0);
-    emit(&cache.hot, OP_LOAD, reg, AT_FIELD(spilled_address_register));
+    emit(&cache.hot, OP_LOAD, reg, AT_FIELD(spilled_briefly));
 }
 
 /* False, with nothing emitted, if the operand is out of reach without a register. */

@@ -77,9 +77,11 @@ static void emit_plain(struct builder *block, const struct instruction *instruct
 
 static void emit_loop_entry(struct builder *block)
 {
+    /* The loop starts a cache line. Nothing of its fragment is there yet, so the gap goes first. */
+    cache.hot.at += -(uint64_t)(cache.hot.at + 2 * THREAD_ACCESS_BYTES) % CACHE_LINE;
+    block->fragment->code = cache.hot.at;
     emit(&cache.hot, OP_STORE, block->plan.reg, AT_FIELD(spilled_loop_register));
     emit(&cache.hot, OP_LOAD, block->plan.reg, at_counter(block->counter));
-    emit_nops(&cache.hot, -(uint64_t)cache.hot.at % CACHE_LINE);
     block->loop_head = cache.hot.at;
     block->point.loop_register = block->plan.reg;
 }
