@@ -85,8 +85,11 @@ static const struct reply *converse_aside(struct conversation call)
     static _Alignas(16) uint8_t stack[ASIDE_STACK_BYTES];
     uint64_t all = UINT64_MAX, mask = 0;
     sys(SYS_rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof mask);
-    clone(converse_with_own_descriptors, stack + sizeof stack,
-          CLONE_VM | CLONE_FS | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM | CLONE_VFORK, &call);
+    int flags = CLONE_VM | CLONE_FS | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM | CLONE_VFORK;
+    int tid = clone(converse_with_own_descriptors, stack + sizeof stack, flags, &call);
+    /* Until it is quite gone, it keeps alive whatever the guest closes. */
+    while (tid > 0 && sys(SYS_tgkill, sys(SYS_getpid), tid, 0) == 0)
+        sys(SYS_sched_yield);
     sys(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
     return call.reply;
 }
