@@ -38,6 +38,9 @@ void facts_add(const struct facts *facts, uint64_t executions, uint64_t units, u
 uint64_t facts_count(const struct facts *facts, uint64_t executions, uint64_t units, uint64_t taken,
                      enum counter counter);
 
+/* Whether the terms are for the most that the instruction can do, as with AMX tiles. */
+bool facts_is_upper_bound(const struct facts *facts);
+
 /* An opcode is a mnemonic as in Intel's manual, in lower case, such as "add" or "vfmadd231pd".
  * No two opcodes have the same name. */
 size_t facts_opcode_count(void);

@@ -1,5 +1,7 @@
 #include "isa/x86_facts.h"
 
+#include <string.h>
+
 bool facts_decode(const uint8_t *bytes, size_t size, struct facts *facts)
 {
     struct x86_instruction instruction;
@@ -12,4 +14,11 @@ bool facts_decode(const uint8_t *bytes, size_t size, struct facts *facts)
     struct work work = x86_work(&instruction);
     terms_add_work(facts, &work);
     return true;
+}
+
+bool facts_is_upper_bound(const struct facts *facts)
+{
+    const char *name = facts_opcode_name(facts->opcode);
+    return strncmp(name, "tdp", 3) == 0 || strncmp(name, "tileload", 8) == 0 ||
+           strcmp(name, "tilestored") == 0;
 }

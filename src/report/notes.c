@@ -117,8 +117,17 @@ static bool note_left_out(struct content *content)
                     figure_exact(content->instructions_left_out).text);
 }
 
+static bool note_tiles(struct content *content)
+{
+    ARRAY_EACH (facts, &content->tally.code.facts)
+        if (facts_is_upper_bound(facts))
+            return add_note(content, "AMX instructions are counted as if their tiles were full, so "
+                                     "their operations and bytes are upper bounds.");
+    return true;
+}
+
 bool notes_collect(struct content *content)
 {
     return note_snapshots(content) && note_left_out(content) && note_runs(content) &&
-           note_region_times(content);
+           note_tiles(content) && note_region_times(content);
 }

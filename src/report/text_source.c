@@ -148,7 +148,7 @@ bool text_put_source(const struct content *content, size_t top, FILE *out)
         put_share(content, rest, out);
     }
     if (unknown || !files.count) {
-        fputs("\nCode without line numbers (not built with -g)", out);
+        fputs("\nCode without line numbers (see --by modules)", out);
         put_share(content, unknown, out);
     }
     array_free(&files);

@@ -1,6 +1,7 @@
 #include "supervise/server.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
 #include <unistd.h>
@@ -133,6 +134,17 @@ static int give_segment(struct server *server, struct connection *connection,
     return 0;
 }
 
+static void note_if_nameless(struct server *server, int module)
+{
+    if (symbols_has_own_table(modules_symbols(server->modules, module)))
+        return;
+    char note[PATH_MAX + 100];
+    snprintf(note, sizeof note,
+             "%s is static and stripped, so its memset and memcpy calls are unknown",
+             modules_path(server->modules, module));
+    history_note(&server->harvest.history, note);
+}
+
 /* Takes over `fd`. */
 static int answer_module(struct server *server, int connection, int fd, struct error *error)
 {
@@ -146,6 +158,7 @@ static int answer_module(struct server *server, int connection, int fd, struct e
             return error_no_memory(error);
         if (hook_list_find(found, server->modules, module, &server->scope->function_regions, error))
             return -1;
+        note_if_nameless(server, module);
         modules_queue_for_loading(server->modules, module);
     }
     const hook_list *hooks = &server->hooks.items[module];

@@ -144,6 +144,12 @@ int symbols_find_symbol(struct symbols *symbols, const char *symbol, symbols_vis
     return result;
 }
 
+bool symbols_has_own_table(struct symbols *symbols)
+{
+    read_tables(symbols);
+    return symbols->full.count > 1 || symbols->dynamic.count > 1;
+}
+
 static bool is_under(const char *path, const char *folder)
 {
     return strncmp(path, folder, strlen(folder)) == 0 && path[strlen(folder)] == '/';

@@ -42,6 +42,9 @@ typedef int symbols_visitor(void *context, const struct symbols_definition *defi
 int symbols_find_symbol(struct symbols *symbols, const char *symbol, symbols_visitor *visit,
                         void *context);
 
+/* False for a stripped static program, in which that can find nothing. */
+bool symbols_has_own_table(struct symbols *symbols);
+
 /* The slow step, which all that follows needs: sorts the symbols and opens the debug
  * information. Does nothing the second time. */
 int symbols_load(struct symbols *symbols, struct error *error);

@@ -34,3 +34,10 @@ def test_routines_that_are_also_regions(work):
     assert routine_counts(work, options=["--mark-function", "memset,memmove"]) == EXPECTED
     (region,) = work.report("--by", "regions").rows("regions", name="memset")
     assert region["entries"] >= 106 and region["bytes_stored"] >= 2**20
+
+
+def test_stripped_static_program_says_that_they_are_unknown(work):
+    report = work.count(work.build("routines/callers.c", "-fno-builtin", "-static", "-s"),
+                        views="modules")
+    assert report["totals"]["memset_calls"] == 0
+    assert [note for note in report["notes"] if "memset and memcpy calls are unknown" in note]

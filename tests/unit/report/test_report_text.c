@@ -132,12 +132,22 @@ static void test_long_names_fit_the_page(void **state)
     }
 }
 
+static void test_tiles_are_marked_as_upper_bounds(void **state)
+{
+    struct trial *trial = *state;
+    assert_null(strstr(trial_report(trial, REPORT_TEXT, NULL), "upper bounds"));
+    int32_t block =
+        draft_block(&trial->draft, KERNEL, "c4e26a5cc1", (int32_t[]){NONE}); /* tdpbf16ps */
+    ADD(&trial->draft.executions, .thread = 0, .region = NONE, .block = block, .count = 1);
+    assert_contains(trial_report(trial, REPORT_TEXT, NULL), "upper bounds");
+}
+
 static void test_annotated_source(void **state)
 {
     struct trial *trial = *state;
     assert_contains(trial_report(trial, REPORT_TEXT, "source"),
                     "/no/such/app.c: 16.0% of instructions\n  Not shown: No such file");
-    assert_contains(trial->out, "(not built with -g): 80.0% of instructions\n");
+    assert_contains(trial->out, "(see --by modules): 80.0% of instructions\n");
 
     free(draft_put_file(&trial->draft, "app.c",
                         "\xef\xbb\xbfone\r\n\ttwo\r\nthree\n4\n5\n6\n7\n8\nnine\x1b\n"));
@@ -255,6 +265,7 @@ int main(void)
         TRIAL(test_default_report),
         TRIAL(test_hostile_names),
         TRIAL(test_long_names_fit_the_page),
+        TRIAL(test_tiles_are_marked_as_upper_bounds),
         TRIAL(test_annotated_source),
         TRIAL(test_source_that_is_a_fifo),
         TRIAL(test_summary),
