@@ -11,8 +11,8 @@ unit_test_packages=(clang dwz gfortran libc6-dbg libcmocka-dev libomp-dev)
 # PACKAGE:COMMAND is not installed if the command is there, since these often come from elsewhere.
 system_test_packages=(
     clang default-jdk-headless:javac gfortran hpcc libc6-dbg libmpich-dev libomp-dev
-    libopenblas-dev libopenmpi-dev libpython3.11-testsuite make mpich nodejs:node openmpi-bin perl
-    procps python3-numpy python3-pytest python3-pytest-xdist sqlite3 valgrind
+    libopenblas-dev libopenmpi-dev libpython3.11-testsuite locales make mpich nodejs:node
+    openmpi-bin perl procps python3-numpy python3-pytest python3-pytest-xdist sqlite3 valgrind
 )
 bench_packages=(gzip python3 sqlite3 valgrind)
 

@@ -208,8 +208,10 @@ static int parse_arguments(struct run *run, int argc, char **argv)
         if (status != GO_ON)
             return status;
     }
-    if (optind == argc)
-        return cli_usage_error(RUN_FAILED, "run", "no program to run");
+    if (optind == argc) {
+        cli_usage_error(RUN_FAILED, "run", "no program to run");
+        return RUN_FAILED;
+    }
     struct supervise_options *options = &run->options;
     options->command = argv + optind;
     options->recorded_options = argv + 1;
@@ -231,7 +233,8 @@ static bool find_program(const char *name, char found[PATH_MAX])
     found[0] = '\0';
     if (strchr(name, '/'))
         return snprintf(found, PATH_MAX, "%s", name) < PATH_MAX;
-    const char *folder = getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin";
+    const char *search_path = getenv("PATH");
+    const char *folder = search_path ? search_path : "/bin:/usr/bin";
     for (size_t length; name[0]; folder += length + 1) {
         char path[PATH_MAX];
         struct stat status;

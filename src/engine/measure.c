@@ -58,7 +58,7 @@ static void emit_opmask_to_rcx(struct x86_activity activity)
 static void emit_sign_bits_to_rcx(struct x86_activity activity, bool is_vex)
 {
     ZydisRegisterClass class = ZydisRegisterGetClass(activity.mask);
-    int number = ZydisRegisterGetId(activity.mask);
+    uint8_t number = ZydisRegisterGetId(activity.mask);
     if (is_vex) {
         uint8_t length = class == ZYDIS_REGCLASS_YMM ? 4 : 0, prefix_66 = activity.lane_bytes != 4;
         EMIT(&cache.hot, 0xc4, number < 8 ? 0xe1 : 0xc1, 0x78 | length | prefix_66);

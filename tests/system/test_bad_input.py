@@ -97,7 +97,7 @@ def test_output_device_that_is_full(work):
 @pytest.mark.parametrize("fills_up", ["before", "during"])
 def test_full_disk(work, fills_up):
     (work.path / "disk").mkdir()
-    private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+    private = ["unshare", *(["--map-root-user"] if os.geteuid() else []), "--mount", "sh", "-c"]
     mount = "mount -t tmpfs -o size=256k none disk"
     if work.native(*private, mount).returncode:
         pytest.skip("cannot mount a tmpfs in a private namespace")
