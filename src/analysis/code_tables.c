@@ -69,9 +69,12 @@ static bool add_module_row(struct filler *filler)
 
 static bool find_file(struct filler *filler, const char *path, int32_t *number)
 {
-    *number = path ? intern_add(&filler->file_keys, path, strlen(path)) : PROFILE_NONE;
+    *number = PROFILE_NONE;
+    if (!path)
+        return true;
+    *number = intern_add(&filler->file_keys, path, strlen(path));
     if (*number != (int32_t)filler->profile->files.count)
-        return !path || *number >= 0;
+        return *number >= 0;
     struct profile_file *row = array_extend(&filler->profile->files, 1);
     if (!row)
         return false;

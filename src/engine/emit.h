@@ -24,7 +24,7 @@ enum { JUMP_BYTES = 5, THREAD_ACCESS_BYTES = 9, CACHE_LINE = 64 };
 struct address {
     uint8_t segment; /* a prefix, or 0 */
     bool is_32_bit;
-    int8_t base, index; /* either may be NO_REGISTER */
+    int base, index; /* either may be NO_REGISTER */
     uint8_t scale;
     int32_t displacement;
 };

@@ -70,7 +70,8 @@ static void emit_through_register(const struct instruction *instruction, struct 
     busy |= extension_of(&instruction->x86.decoded).base ? LOW_REGISTERS : HIGH_REGISTERS;
     if (point.loop_register != NO_REGISTER)
         busy |= 1 << point.loop_register;
-    int reg = point.address_register = spare_register(busy);
+    int reg = spare_register(busy);
+    point.address_register = reg;
     emit(&cache.hot, OP_STORE, reg, AT_FIELD(spilled_briefly));
     emit_constant(&cache.hot, reg, rip_relative_address(instruction));
     points_mark(point);

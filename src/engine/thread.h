@@ -65,10 +65,10 @@ struct thread {
     uint64_t spilled_loop_register, spilled_briefly; /* within one guest instruction */
     uint64_t target;                                 /* of the indirect branch under way */
     uint64_t measured;                               /* a mask, or rcx before a rep */
-    uint64_t not_region_top;                         /* ~entry_sp of the innermost open function */
     uint32_t exit;                                   /* by which the cache was left */
 
     _Alignas(64) struct fp_state fp;
+    uint64_t not_region_top; /* ~entry_sp of the innermost open function */
     uint16_t unit_tables[UNIT_TABLE_COUNT][256];
 
     /* Where the guest is while the engine runs. */

@@ -50,9 +50,14 @@ static int condition_of(const struct instruction *instruction)
     return is_jcc ? instruction->x86.decoded.opcode & 0x0f : ALWAYS;
 }
 
-static enum stage stage_of_target(const struct instruction *branch)
+static enum stage stage_of(const struct instruction *source, uint64_t target)
 {
-    return hooks_continues_call(branch->pc, target_pc(branch)) ? STAGE_CODE : STAGE_REGION;
+    return hooks_continues_call(source->pc, target) ? STAGE_CODE : STAGE_REGION;
+}
+
+static void emit_link_of(const struct instruction *branch, int condition)
+{
+    emit_link(condition, target_pc(branch), stage_of(branch, target_pc(branch)));
 }
 
 static void emit_plain(struct builder *block, const struct instruction *instruction)
@@ -110,7 +115,7 @@ static void emit_short_branch(const struct instruction *branch)
     emit_bytes(&cache.hot, branch->bytes, branch->x86.decoded.length - 1);
     EMIT(&cache.hot, SKIP_BYTES, 0xeb, 0);
     uint8_t *taken = cache.hot.at;
-    emit_link(ALWAYS, target_pc(branch), stage_of_target(branch));
+    emit_link_of(branch, ALWAYS);
     taken[-1] = cache.hot.at - taken;
 }
 
@@ -119,7 +124,7 @@ static void emit_branch(struct builder *block, const struct instruction *branch)
     if (block->loop_head) {
         emit_loop_branch(block, condition_of(branch));
     } else if (condition_of(branch) != ALWAYS) {
-        emit_link(condition_of(branch), target_pc(branch), stage_of_target(branch));
+        emit_link_of(branch, condition_of(branch));
     } else if (branch->x86.decoded.mnemonic == ZYDIS_MNEMONIC_XBEGIN) {
         /* A transaction may always abort, and a real one would roll back the counters. */
         emit_constant(&cache.hot, RAX, 0);
@@ -153,7 +158,7 @@ static void emit_instruction(struct builder *block, const struct instruction *in
         break;
     case FLOW_JUMP:
         points_mark(block->point);
-        emit_link(ALWAYS, target_pc(instruction), stage_of_target(instruction));
+        emit_link_of(instruction, ALWAYS);
         break;
     case FLOW_CALL:
         points_mark(block->point);
@@ -262,11 +267,11 @@ static struct fragment *translate_code(const struct scan *scan)
         previous = block.counter;
         done += block.count;
     }
-    enum isa_flow last = scan->instructions[scan->count - 1].flow;
-    if (last == FLOW_BRANCH)
+    const struct instruction *last = &scan->instructions[scan->count - 1];
+    if (last->flow == FLOW_BRANCH)
         emit_fall_through(fragment, previous);
-    if (last == FLOW_BRANCH || last == FLOW_NEXT)
-        emit_link(ALWAYS, fragment->pc + fragment->size, STAGE_REGION);
+    if (last->flow == FLOW_BRANCH || last->flow == FLOW_NEXT)
+        emit_link(ALWAYS, next_pc(last), stage_of(last, next_pc(last)));
     return fragment;
 }
 

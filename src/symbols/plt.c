@@ -68,10 +68,24 @@ static bool find_target(const relocations *slots, const struct symbol_table *dyn
     return stub->resolver || stub->symbol;
 }
 
+/* A table for lazy binding starts with `push slot(%rip)`, and a jump to the dynamic loader. */
+static bool add_lazy_binder(const struct elf_section *section, const Elf_Data *data,
+                            plt_stubs *stubs)
+{
+    static const uint8_t push[] = {0xff, 0x35};
+    uint64_t start = section->header.sh_addr;
+    struct plt_stub stub = {
+        .start = start, .end = start + LONGEST_STUB, .symbol = "_dl_runtime_resolve"};
+    return data->d_size < LONGEST_STUB || memcmp(data->d_buf, push, sizeof push) != 0 ||
+           array_push(stubs, stub);
+}
+
 static bool read_stubs(const struct elf_section *section, const relocations *slots,
                        const struct symbol_table *dynamic, plt_stubs *stubs)
 {
     const Elf_Data *data = elf_section_data(section);
+    if (data && !add_lazy_binder(section, data, stubs))
+        return false;
     size_t first = stubs->count;
     for (size_t place = 0; data && place < data->d_size; place += STUB_ALIGNMENT) {
         size_t left = data->d_size - place;
@@ -90,7 +104,6 @@ static bool read_stubs(const struct elf_section *section, const relocations *slo
 
 bool plt_read(const struct elf_file *file, const struct symbol_table *dynamic, plt_stubs *stubs)
 {
-
     if (file->header.e_machine != EM_X86_64)
         return true;
     relocations slots = {0};
