@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -14,7 +15,7 @@
 #include "supervise/spawn.h"
 #include "supervise/store.h"
 
-enum { SWEEP_MILLISECONDS = 100, KEPT_HEAP_BYTES = 8 << 20 };
+enum { SWEEP_MILLISECONDS = 100, KEPT_HEAP_BYTES = 8 << 20, WARM_HEAP_BYTES = 6 << 20 };
 /* How long a child in the middle of a fork or exec is waited for, once the program has ended. */
 #define STRAGGLER_SECONDS 0.2
 
@@ -56,10 +57,21 @@ static int describe_run(struct session *session, struct error *error)
     return 0;
 }
 
+/* Has the kernel supply, in one call and while the program runs, the pages that writing a small
+ * profile would otherwise fault in one by one. */
+static void warm_heap(void)
+{
+    void *pages = aligned_alloc(SEGMENT_PAGE, WARM_HEAP_BYTES);
+    if (pages)
+        madvise(pages, WARM_HEAP_BYTES, MADV_POPULATE_WRITE);
+    free(pages);
+}
+
 static void *describe_host(void *argument)
 {
     struct session *session = argument;
     session->knows_host = host_describe(&session->description.runs.items[0]);
+    warm_heap();
     return NULL;
 }
 
