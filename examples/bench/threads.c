@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { NUMBERS = 2000000 };
+enum { NUMBERS = 6000000 };
 
 __attribute__((noinline)) static int collatz_steps(unsigned long n)
 {

@@ -195,6 +195,11 @@ const char *modules_path(const struct modules *modules, size_t number)
     return modules->all.items[number]->path;
 }
 
+int modules_descriptor(const struct modules *modules, size_t number)
+{
+    return modules->all.items[number]->fd;
+}
+
 struct symbols *modules_symbols(const struct modules *modules, size_t number)
 {
     return modules->all.items[number]->symbols;

@@ -19,6 +19,8 @@ int modules_add_vdso(struct modules *modules, struct error *error);
 /* Includes ANONYMOUS_MODULE. */
 size_t modules_count(const struct modules *modules);
 const char *modules_path(const struct modules *modules, size_t number);
+/* -1 for ANONYMOUS_MODULE. */
+int modules_descriptor(const struct modules *modules, size_t number);
 
 /* Until the module is queued, the caller has its symbols to itself, loaded or not. */
 struct symbols *modules_symbols(const struct modules *modules, size_t number);

@@ -17,12 +17,18 @@
 #include "engine/syscalls.h"
 #include "engine/translate.h"
 
-enum { TRAP_INVALID_OPCODE = 6, TRAP_PAGE_FAULT = 14 };
+enum { TRAP_INVALID_OPCODE = 6, TRAP_PROTECTION = 13, TRAP_PAGE_FAULT = 14 };
 enum { FAULT_PRESENT = 1, FAULT_USER_FETCH = 0x14 };
 
 static bool is_mapped(uint64_t address)
 {
     return sys(SYS_msync, round_down(address, PAGE), PAGE, MS_ASYNC) == 0;
+}
+
+/* Even with five levels of page tables, the top eight bits must be alike. */
+static bool is_canonical(uint64_t address)
+{
+    return (int64_t)(address << 7) >> 7 == (int64_t)address;
 }
 
 /* Raises what the CPU would have, had it tried to run the guest's code itself. */
@@ -41,6 +47,10 @@ static void raise_fetch_fault(struct thread *thread, enum scan_result problem, u
                         "or one too new for Sonde",
                         engine.program_path, address);
         has_noted = true;
+    } else if (!is_canonical(address)) {
+        fault = (struct pending_signal){.info = {.si_signo = SIGSEGV, .si_code = SI_KERNEL},
+                                        .trap_number = TRAP_PROTECTION};
+        address = 0;
     } else if (problem == SCAN_NOT_EXECUTABLE) {
         fault.info.si_signo = SIGSEGV;
         fault.info.si_code = is_mapped(address) ? SEGV_ACCERR : SEGV_MAPERR;

@@ -95,10 +95,16 @@ void emit_copy_register(struct area *area, int to, int from)
          MOD_REGISTER | (to & 7) << 3 | (from & 7));
 }
 
-void emit_address_of(struct area *area, int reg, const void *in_cache)
+bool emit_reaches(const struct area *area, const void *target)
 {
-    EMIT(area, REX | REX_W | rex_bits(reg, 0, 0), OP_LEA, (reg & 7) << 3 | RM_RIP);
-    emit_relative(area, in_cache);
+    enum { INSTRUCTION_BYTES = 7 };
+    return fits_int32((int64_t)((uint64_t)target - (uint64_t)area->at - INSTRUCTION_BYTES));
+}
+
+void emit_relative_operand(struct area *area, enum opcode opcode, int reg, const void *target)
+{
+    EMIT(area, REX | REX_W | rex_bits(reg, 0, 0), opcode, (reg & 7) << 3 | RM_RIP);
+    emit_relative(area, target);
 }
 
 void emit_store_u32(struct area *area, struct address address, uint32_t value)

@@ -70,7 +70,9 @@ void emit_relative(struct area *area, const void *target);
 void emit(struct area *area, enum opcode opcode, int reg, struct address address);
 void emit_constant(struct area *area, int reg, uint64_t value);
 void emit_copy_register(struct area *area, int to, int from);
-void emit_address_of(struct area *area, int reg, const void *in_cache);
+/* With an operand relative to rip. The whole cache is within reach. */
+bool emit_reaches(const struct area *area, const void *target);
+void emit_relative_operand(struct area *area, enum opcode opcode, int reg, const void *target);
 void emit_store_u32(struct area *area, struct address address, uint32_t value);
 void emit_push(struct area *area, uint64_t value);
 

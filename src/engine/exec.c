@@ -165,7 +165,7 @@ static bool can_follow(const struct thread *thread, const struct exec_call *call
     *reason = "";
     if (!engine.launch.follows_children || record_image() == NO_IMAGE)
         return false;
-    if (!program_open(call->is_own_program ? engine.program_path : call->path, program)) {
+    if (!program_open(call->is_own_program ? proc_self_program() : call->path, program)) {
         *reason = program->problem ? program->problem : strerrordesc_np(program->cause);
         return false;
     }
@@ -211,7 +211,7 @@ enum syscall_outcome handle_exec(struct thread *thread)
     if (thread->pending_count)
         return SYSCALL_INTERRUPTED;
     if (call.is_own_program)
-        return syscall_returns(thread, sys(SYS_execve, engine.program_path, call.argv, call.envp));
+        return syscall_returns(thread, sys(SYS_execve, proc_self_program(), call.argv, call.envp));
     return SYSCALL_PASS;
 }
 

@@ -78,7 +78,7 @@ static void emit_table_jump(struct site *site)
     EMIT(&cache.hot, 0x0f, 0xb6, 0xc5); /* movzbl %ch, %eax */
     EMIT(&cache.hot, 0x8d, 0x0c, 0x01); /* lea (%rcx,%rax), %ecx */
     EMIT(&cache.hot, 0x0f, 0xb6, 0xc9); /* movzbl %cl, %ecx */
-    emit_address_of(&cache.hot, RAX, site->table);
+    emit_relative_operand(&cache.hot, OP_LEA, RAX, site->table);
     emit_jump_through(&cache.hot, chain);
 }
 
@@ -108,8 +108,15 @@ static void emit_target_to_rcx(const struct instruction *instruction, struct poi
                               .index = general_register(operand->mem.index),
                               .scale = operand->mem.scale,
                               .displacement = operand->mem.disp.value};
+    const uint8_t *fixed = (const uint8_t *)(next_pc(instruction) + operand->mem.disp.value);
+    if (operand->mem.base == ZYDIS_REGISTER_RIP && !address.segment &&
+        emit_reaches(&cache.hot, fixed)) {
+        points_mark(point);
+        emit_relative_operand(&cache.hot, OP_LOAD, RCX, fixed);
+        return;
+    }
     if (has_fixed_address(operand)) {
-        emit_constant(&cache.hot, RCX, next_pc(instruction) + operand->mem.disp.value);
+        emit_constant(&cache.hot, RCX, (uint64_t)fixed);
         address.base = RCX;
         address.displacement = 0;
     }

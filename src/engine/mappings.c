@@ -6,6 +6,7 @@
 #include "engine/fragments.h"
 #include "engine/hooks.h"
 #include "engine/indirect.h"
+#include "engine/proc_self.h"
 #include "engine/record.h"
 #include "engine/supervisor.h"
 
@@ -135,6 +136,7 @@ static uint64_t announce_module(enum request_type type, int fd)
         record_header()->lost_modules++;
         return ANONYMOUS_MODULE;
     }
+    proc_self_note_module(fd, reply->held_path);
     for (uint32_t i = 0; i < reply->hook_count; i++)
         hooks_add(reply->number, &reply->hooks[i]);
     return reply->number;

@@ -20,6 +20,15 @@ static struct {
     size_t size;
 } contents[OTHER_ENTRY];
 
+static struct stat program_status;
+static char held_program[sizeof((struct reply *)NULL)->held_path];
+
+void proc_self_note_module(int fd, const char *held_path)
+{
+    if (!held_program[0] && sys(SYS_fstat, fd, &program_status) == 0)
+        memcpy(held_program, held_path, sizeof held_program);
+}
+
 void proc_self_init(const char *environment, size_t environment_bytes, const void *auxv,
                     size_t auxv_bytes)
 {
@@ -36,6 +45,13 @@ static bool is_same_file(const struct stat *status, const char *path)
     struct stat other = {0};
     return sys(SYS_stat, path, &other) == 0 && other.st_dev == status->st_dev &&
            other.st_ino == status->st_ino;
+}
+
+const char *proc_self_program(void)
+{
+    bool has_moved = !is_same_file(&program_status, engine.program_path);
+    return has_moved && is_same_file(&program_status, held_program) ? held_program
+                                                                    : engine.program_path;
 }
 
 /* The folder has many names, so it is recognised by its inode. */
@@ -83,7 +99,7 @@ static enum entry entry_named_by(const struct thread *thread)
 static enum syscall_outcome redirect_to_program(struct thread *thread)
 {
     return syscall_returns(
-        thread, syscall_forward(thread, path_index(thread), (uint64_t)engine.program_path));
+        thread, syscall_forward(thread, path_index(thread), (uint64_t)proc_self_program()));
 }
 
 enum syscall_outcome handle_readlink(struct thread *thread)
@@ -91,6 +107,8 @@ enum syscall_outcome handle_readlink(struct thread *thread)
     int capacity = (int)syscall_argument(thread, path_index(thread) + 2);
     if (capacity <= 0 || entry_named_by(thread) != ENTRY_EXE)
         return SYSCALL_PASS;
+    if (proc_self_program() == held_program) /* the kernel knows its new name */
+        return redirect_to_program(thread);
     size_t length = strnlen(engine.program_path, capacity);
     uint64_t buffer = syscall_argument(thread, path_index(thread) + 1);
     return syscall_returns(thread, guest_write(buffer, engine.program_path, length) ? (long)length

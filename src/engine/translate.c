@@ -140,9 +140,9 @@ static void emit_syscall(const struct instruction *instruction, const struct poi
         (struct exit){.kind = EXIT_SYSCALL, .target = next_pc(instruction), .point = before});
     emit_store_u32(&cache.hot, AT_FIELD(exit), exit);
     struct area load_continuation = cache.hot;
-    emit_address_of(&cache.hot, R11, cache.hot.at);
+    emit_relative_operand(&cache.hot, OP_LEA, R11, cache.hot.at);
     emit_jump_through(&cache.hot, AT_FIELD(syscall_gate));
-    emit_address_of(&load_continuation, R11, cache.hot.at);
+    emit_relative_operand(&load_continuation, OP_LEA, R11, cache.hot.at);
     emit_constant(&cache.hot, RCX, next_pc(instruction)); /* as the real instruction leaves it */
 }
 

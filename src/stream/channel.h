@@ -50,6 +50,7 @@ struct reply {
     int32_t number; /* of the image or module */
     uint32_t hook_count;
     uint64_t segment_bytes;
+    char held_path[48]; /* of a module: the supervisor's descriptor for it, in /proc */
     struct hook hooks[REPLY_MAX_HOOKS]; /* only `hook_count` are sent */
 };
 

@@ -126,10 +126,7 @@ static int give_segment(struct server *server, struct connection *connection,
         return -1;
     }
     connection->image = server->image_count++;
-    struct reply reply;
-    reply.number = image->number;
-    reply.hook_count = 0;
-    reply.segment_bytes = image->bytes;
+    struct reply reply = {.number = image->number, .segment_bytes = image->bytes};
     channel_send(connection->fd, &reply, offsetof(struct reply, hooks), image->fd);
     return 0;
 }
@@ -162,10 +159,9 @@ static int answer_module(struct server *server, int connection, int fd, struct e
         modules_queue_for_loading(server->modules, module);
     }
     const hook_list *hooks = &server->hooks.items[module];
-    struct reply reply;
-    reply.number = module;
-    reply.hook_count = hooks->count;
-    reply.segment_bytes = 0;
+    struct reply reply = {.number = module, .hook_count = hooks->count};
+    snprintf(reply.held_path, sizeof reply.held_path, "/proc/%d/fd/%d", getpid(),
+             modules_descriptor(server->modules, module));
     for (size_t i = 0; i < hooks->count; i++)
         reply.hooks[i] = hooks->items[i];
     channel_send(connection, &reply, offsetof(struct reply, hooks[hooks->count]), -1);

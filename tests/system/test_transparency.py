@@ -198,3 +198,15 @@ def test_no_aslr_makes_runs_identical(work, program):
     assert observe("--no-aslr") == observe("--no-aslr")
     if Path("/proc/sys/kernel/randomize_va_space").read_text() != "0\n":
         assert observe()[0] != observe()[0]
+
+
+def test_deleted_program_still_finds_itself(work):
+    expected = "/vanishing (deleted)\n" * 2
+    for run in (work.native, work.run):
+        result = run(work.build("transparency/vanishing.c", "-O1"), "delete_itself")
+        assert (result.returncode, result.stdout) == (0, expected), result.stderr
+    assert work.report("--by", "functions").function("add_up")["flops"] == 100
+
+
+def test_return_to_a_non_canonical_address(work):
+    check(work, "11 128 (nil) 13\n", work.build("transparency/vanishing.c"), "return_to_nowhere")
