@@ -16,7 +16,7 @@ struct ranked {
 struct description {
     uint64_t address;
     int32_t function, location;
-    bool is_entry, is_openmp_body;
+    bool is_entry, is_openmp_body, is_split_body;
 };
 
 struct filler {
@@ -198,7 +198,8 @@ static int describe_instructions(struct filler *filler, struct modules *modules)
             .address = address,
             .function = function,
             .is_entry = piece.part == SYMBOLS_WHOLE && (address == piece.start || !filler->symbols),
-            .is_openmp_body = piece.part == SYMBOLS_OPENMP_BODY};
+            .is_openmp_body = piece.part == SYMBOLS_OPENMP_BODY,
+            .is_split_body = piece.is_split_body};
         if (find_location(filler, description))
             return -1;
     }
@@ -243,7 +244,8 @@ static int add_blocks(struct filler *filler, block_roles *roles)
             .row = function == PROFILE_NONE ? PROFILE_NONE : (int32_t)filler->profile->blocks.count,
             .function = description->function,
             .is_entry = description->is_entry,
-            .is_openmp_body = description->is_openmp_body};
+            .is_openmp_body = description->is_openmp_body,
+            .is_split_body = description->is_split_body};
         if (function != PROFILE_NONE &&
             !add_block_row(filler, &filler->map->blocks.items[first->block], function))
             return error_no_memory(filler->error);

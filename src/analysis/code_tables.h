@@ -12,7 +12,7 @@ struct block_role {
     int32_t row;      /* in the profile, or PROFILE_NONE if the scope leaves it out */
     int32_t function; /* the same for blocks of one function, left out or not */
     bool is_entry;    /* a jump here from another function is a call */
-    bool is_openmp_body;
+    bool is_openmp_body, is_split_body;
 };
 
 typedef ARRAY(struct block_role) block_roles;

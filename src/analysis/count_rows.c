@@ -7,6 +7,8 @@
 /* A basic block's figures in the batch at hand. */
 struct figures {
     uint64_t count, not_taken, taken;
+    /* Negative if a call was moved to a function's region but never counted outside it: a signal
+     * entered, or the call raced with another thread. That region's batch comes later, and pays. */
     int64_t calls;
     /* Another thread can change the region between a branch and the block behind it. Then one batch
      * has a fall-through too many, and another of the same thread a taken branch too many. */
@@ -79,6 +81,16 @@ static void add_runs(struct writer *writer, int32_t meaning, uint64_t runs)
         touch(writer, branch->block)->not_taken += runs;
 }
 
+static bool is_call(enum isa_flow flow, const struct block_role *from, const struct block_role *to)
+{
+    bool is_from_outside = from->function != to->function;
+    if (flow != FLOW_CALL && flow != FLOW_INDIRECT_CALL)
+        return to->is_entry && is_from_outside;
+    /* The head of a split function calls its body; only the body's calls of itself are recursion.
+     */
+    return !to->is_openmp_body && (is_from_outside || !to->is_split_body || from->is_split_body);
+}
+
 static void add_edge(struct writer *writer, const struct code_instruction *source,
                      struct place target_place, uint64_t count)
 {
@@ -87,9 +99,7 @@ static void add_edge(struct writer *writer, const struct code_instruction *sourc
         return;
     const struct block_role *from = &writer->roles.items[source->block];
     const struct block_role *to = &writer->roles.items[target->block];
-    if (source->flow == FLOW_CALL || source->flow == FLOW_INDIRECT_CALL
-            ? !to->is_openmp_body
-            : to->is_entry && to->function != from->function)
+    if (is_call(source->flow, from, to))
         touch(writer, target->block)->calls += count;
     if (from->row != PROFILE_NONE && to->row != PROFILE_NONE)
         add_item(writer, &writer->edges, (struct item){from->row, to->row, 0, count});
@@ -200,7 +210,8 @@ static void clear_batch(struct writer *writer)
 {
     ARRAY_EACH (block, &writer->touched) {
         struct figures *figures = &writer->figures.items[*block];
-        *figures = (struct figures){.surplus_not_taken = figures->surplus_not_taken};
+        *figures = (struct figures){.calls = figures->calls < 0 ? figures->calls : 0,
+                                    .surplus_not_taken = figures->surplus_not_taken};
     }
     writer->touched.count = writer->edges.count = writer->sums.count = writer->executions.count = 0;
 }

@@ -97,7 +97,7 @@ static const struct option long_options[] = {
 struct run {
     struct supervise_options options;
     struct output_name output;
-    bool is_quiet, runs_natively;
+    bool is_quiet, runs_natively, is_only_rank;
     char program_path[PATH_MAX];
 };
 
@@ -134,6 +134,7 @@ static int take_ranks(struct run *run)
     if (run->output.job.rank < 0)
         return cli_usage_error(RUN_FAILED, "run", "--ranks needs a rank from mpirun or srun");
     run->runs_natively = !is_listed;
+    run->is_only_rank = !strpbrk(optarg, ",-");
     return GO_ON;
 }
 
@@ -287,6 +288,27 @@ static void print_summary(const char *path)
         cli_fail(RUN_FAILED, &error);
 }
 
+static bool output_is_program(const struct run *run)
+{
+    struct stat output, program;
+    char path[PATH_MAX];
+    return output_name_expand(&run->output, 0, path) && stat(path, &output) == 0 &&
+           stat(run->program_path, &program) == 0 && output.st_dev == program.st_dev &&
+           output.st_ino == program.st_ino;
+}
+
+/* Only a warning, since a launcher's script may give each rank a name or folder of its own. */
+static void warn_of_shared_output(const struct run *run)
+{
+    const char *pattern = run->output.pattern;
+    char rank[16];
+    snprintf(rank, sizeof rank, "%d", run->output.job.rank);
+    if (pattern && run->output.job.rank > 0 && !run->is_only_rank && !strstr(pattern, "%r") &&
+        !strstr(pattern, "%p") && !strstr(pattern, rank) && strncmp(pattern, "/dev/", 5) != 0)
+        cli_message("rank %s: without %%r in -o %s, the ranks overwrite each other's profiles",
+                    rank, pattern);
+}
+
 static int run_program(struct run *run)
 {
     const char *name = run->options.command[0];
@@ -302,6 +324,10 @@ static int run_program(struct run *run)
         cli_message("cannot run %s: %s", name, strerror(cause));
         return status_for_exec_error(cause);
     }
+    if (output_is_program(run))
+        return cli_usage_error(RUN_FAILED, "run", "the profile would overwrite the program %s",
+                               name);
+    warn_of_shared_output(run);
     struct supervise_result result;
     struct error error;
     if (supervise(&run->options, &result, &error))

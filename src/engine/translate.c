@@ -222,7 +222,7 @@ static void emit_counted_instruction(struct builder *block, const struct instruc
 
 static void emit_block(struct builder *block)
 {
-    if (block->fragment->is_checked)
+    if (block->fragment->is_checked && block->pc == block->fragment->pc)
         emit_source_check(block->fragment, block->point);
     block->plan = count_plan(block->instructions, block->count, loops_to_itself(block));
     if (block->plan.method == COUNT_IN_LOOP_REGISTER)
@@ -236,6 +236,8 @@ static void emit_block(struct builder *block)
     }
 }
 
+/* A system call is a block by itself. A signal may put it off long after the code before it ran,
+ * when another region is open, and then only the call should be counted again there. */
 static struct builder next_block(struct fragment *fragment, const struct scan *scan, size_t first)
 {
     struct builder block = {.fragment = fragment, .instructions = &scan->instructions[first]};
@@ -243,7 +245,8 @@ static struct builder next_block(struct fragment *fragment, const struct scan *s
     do
         block.size += block.instructions[block.count++].x86.decoded.length;
     while (first + block.count < scan->count &&
-           block.instructions[block.count - 1].flow == FLOW_NEXT);
+           block.instructions[block.count - 1].flow == FLOW_NEXT &&
+           block.instructions[block.count].flow != FLOW_SYSTEM);
     return block;
 }
 
@@ -259,17 +262,18 @@ static struct fragment *translate_code(const struct scan *scan)
 {
     struct fragment *fragment = fragment_add(scan->instructions[0].pc, STAGE_CODE, scan->bytes,
                                              scan->size, scan->is_volatile);
-    uint32_t previous = NO_COUNTER;
+    uint32_t after_branch = NO_COUNTER;
     for (size_t done = 0; done < scan->count;) {
         struct builder block = next_block(fragment, scan, done);
-        begin_block(&block, previous);
+        begin_block(&block, after_branch);
         emit_block(&block);
-        previous = block.counter;
+        after_branch =
+            block.instructions[block.count - 1].flow == FLOW_BRANCH ? block.counter : NO_COUNTER;
         done += block.count;
     }
     const struct instruction *last = &scan->instructions[scan->count - 1];
     if (last->flow == FLOW_BRANCH)
-        emit_fall_through(fragment, previous);
+        emit_fall_through(fragment, after_branch);
     if (last->flow == FLOW_BRANCH || last->flow == FLOW_NEXT)
         emit_link(ALWAYS, next_pc(last), stage_of(last, next_pc(last)));
     return fragment;

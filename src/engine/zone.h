@@ -10,7 +10,7 @@
 /* Just below where Linux loads a PIE, since sanitizers leave that range to the program. Lanes lie
  * above ZONE_MIDDLE and the threads' slots below it. */
 #define ZONE_END UINT64_C(0x555000000000)
-#define ZONE_MIDDLE UINT64_C(0x554000000000)
+#define ZONE_MIDDLE UINT64_C(0x551000000000)
 #define ZONE_SLOT_BYTES (256 * MIB)
 #define ZONE_MAX_SLOTS 32768
 #define ZONE_START (ZONE_MIDDLE - ZONE_MAX_SLOTS * ZONE_SLOT_BYTES)

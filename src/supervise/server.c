@@ -24,7 +24,7 @@ int server_open(struct server *server, struct scope *scope, bool follows_childre
     if (server->listener < 0 || bind(server->listener, (struct sockaddr *)&address, size) ||
         listen(server->listener, SOMAXCONN))
         return error_system(error, errno, "cannot open a socket for the engine");
-    if (!array_extend(&server->hooks, 1))
+    if (!array_extend(&server->hooks, 1) || !(server->reply = calloc(1, sizeof *server->reply)))
         return error_no_memory(error);
     return modules_create(&server->modules, error);
 }
@@ -49,6 +49,7 @@ void server_close(struct server *server)
         array_free(hooks);
     array_free(&server->hooks);
     array_free(&server->watched);
+    free(server->reply);
     modules_destroy(server->modules);
     history_free(&server->harvest.history);
     counts_free(&server->harvest.counts);
@@ -126,8 +127,11 @@ static int give_segment(struct server *server, struct connection *connection,
         return -1;
     }
     connection->image = server->image_count++;
-    struct reply reply = {.number = image->number, .segment_bytes = image->bytes};
-    channel_send(connection->fd, &reply, offsetof(struct reply, hooks), image->fd);
+    struct reply *reply = server->reply;
+    reply->number = image->number;
+    reply->hook_count = 0;
+    reply->segment_bytes = image->bytes;
+    channel_send(connection->fd, reply, offsetof(struct reply, hooks), image->fd);
     return 0;
 }
 
@@ -159,12 +163,14 @@ static int answer_module(struct server *server, int connection, int fd, struct e
         modules_queue_for_loading(server->modules, module);
     }
     const hook_list *hooks = &server->hooks.items[module];
-    struct reply reply = {.number = module, .hook_count = hooks->count};
-    snprintf(reply.held_path, sizeof reply.held_path, "/proc/%d/fd/%d", getpid(),
+    struct reply *reply = server->reply;
+    reply->number = module;
+    reply->hook_count = hooks->count;
+    snprintf(reply->held_path, sizeof reply->held_path, "/proc/%d/fd/%d", getpid(),
              modules_descriptor(server->modules, module));
     for (size_t i = 0; i < hooks->count; i++)
-        reply.hooks[i] = hooks->items[i];
-    channel_send(connection, &reply, offsetof(struct reply, hooks[hooks->count]), -1);
+        reply->hooks[i] = hooks->items[i];
+    channel_send(connection, reply, offsetof(struct reply, hooks[hooks->count]), -1);
     return 0;
 }
 

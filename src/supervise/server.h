@@ -23,6 +23,7 @@ struct server {
     size_t images_after_sweep;
     ARRAY(struct connection) connections;
     ARRAY(struct pollfd) watched;
+    struct reply *reply; /* too large for the stack under a small `ulimit -s` */
 };
 
 int server_open(struct server *server, struct scope *scope, bool follows_children,

@@ -123,17 +123,17 @@ static pid_t fork_engine(const struct exec_plan *plan, const struct supervise_op
     return cause ? error_system(error, cause, "cannot start the program") : child;
 }
 
-pid_t spawn_engine(const struct supervise_options *options, const struct channel_key *key,
-                   struct inheritance inheritance, int *exec_errno, struct error *error)
+static pid_t plan_and_fork(struct exec_plan *plan, const struct supervise_options *options,
+                           const struct channel_key *key, struct inheritance inheritance,
+                           int *exec_errno, struct error *error)
 {
-    struct exec_plan plan = {0};
-    if (!program_open(options->program_path, &plan.program)) {
-        *exec_errno = plan.program.cause;
-        return explain(&plan.program, options->command[0], error);
+    if (!program_open(options->program_path, &plan->program)) {
+        *exec_errno = plan->program.cause;
+        return explain(&plan->program, options->command[0], error);
     }
     struct launch launch = {.key = *key,
                             .signal_mask = inheritance.signal_mask,
-                            .program_fd = plan.program.fd,
+                            .program_fd = plan->program.fd,
                             .parent_image = NO_IMAGE,
                             .follows_children = options->follows_children,
                             .has_function_regions = options->scope.function_regions.count,
@@ -141,14 +141,25 @@ pid_t spawn_engine(const struct supervise_options *options, const struct channel
                             .avoids_tuning = options->avoids_tuning,
                             .counting_is_off = options->starts_with_counting_off};
     pid_t child = -1;
-    if (!build_vectors(&plan, options, &launch))
+    if (!build_vectors(plan, options, &launch))
         error_format(error, ENOMEM, "cannot start the program");
-    else if (find_engine(plan.engine_path, error) == 0)
-        child = fork_engine(&plan, options, inheritance, error);
-    close(plan.program.fd);
-    array_free(&plan.arguments);
-    ARRAY_EACH (variable, &plan.environment)
+    else if (find_engine(plan->engine_path, error) == 0)
+        child = fork_engine(plan, options, inheritance, error);
+    close(plan->program.fd);
+    array_free(&plan->arguments);
+    ARRAY_EACH (variable, &plan->environment)
         free(*variable);
-    array_free(&plan.environment);
+    array_free(&plan->environment);
+    return child;
+}
+
+pid_t spawn_engine(const struct supervise_options *options, const struct channel_key *key,
+                   struct inheritance inheritance, int *exec_errno, struct error *error)
+{
+    struct exec_plan *plan = calloc(1, sizeof *plan);
+    if (!plan)
+        return error_no_memory(error);
+    pid_t child = plan_and_fork(plan, options, key, inheritance, exec_errno, error);
+    free(plan);
     return child;
 }

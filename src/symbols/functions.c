@@ -338,6 +338,7 @@ bool functions_describe(struct functions *functions, uint32_t routine,
     if (!record->name)
         describe_head(functions, head);
     function->part = part_of(code_map_symbol(functions->map, routine));
+    function->is_split_body = code_map_symbol(functions->map, routine)->name.is_split;
     function->address = functions->map->routines.items[head].start;
     function->name = record->name;
     function->symbol = record->symbol;

@@ -120,12 +120,23 @@ static void remove_return_type(char *name)
     free(outline);
 }
 
+/* Rust borrows the C++ scheme, and ends each name with "::h" and sixteen hexadecimal digits. */
+static void remove_rust_hash(char *name)
+{
+    enum { DIGITS = 16 };
+    char *last = strrchr(name, ':');
+    if (last && last > name && starts_with(last - 1, "::h") && strlen(last + 2) == DIGITS &&
+        strspn(last + 2, "0123456789abcdef") == DIGITS)
+        last[-1] = '\0';
+}
+
 static char *cxx_name(const char *symbol)
 {
     char *name = __cxa_demangle(symbol, NULL, NULL, NULL);
     if (!name)
         return strdup(symbol);
     abbreviate(name);
+    remove_rust_hash(name);
     /* These begin with words such as "non-virtual thunk to". */
     if (!starts_with(symbol, "_ZT") && !starts_with(symbol, "_ZG"))
         remove_return_type(name);

@@ -6,7 +6,7 @@
 
 #include "base/array.h"
 
-enum suffix { UNKNOWN, NUMBER, SERIAL, CLONE, COLD, OPENMP };
+enum suffix { UNKNOWN, NUMBER, SERIAL, CLONE, SPLIT, COLD, OPENMP };
 
 /* Only known words count, because some languages put dots in ordinary names (Go's main.main).
  * A final '*' stands for any ending. */
@@ -15,7 +15,7 @@ static const struct {
     enum suffix suffix;
 } suffixes[] = {
     {"cold", COLD},         {"constprop", CLONE}, {"isra", CLONE},
-    {"part", CLONE},        {"clone", CLONE},     {"localalias", CLONE},
+    {"part", SPLIT},        {"clone", CLONE},     {"localalias", CLONE},
     {"specialized", CLONE}, {"simdclone", CLONE}, {"lto_priv", SERIAL},
     {"llvm", SERIAL},       {"__uniq", SERIAL},   {"_omp_fn", OPENMP},
     {"_omp_cpyfn", OPENMP}, {"_loopfn", OPENMP},  {"omp_outlined*", OPENMP},
@@ -51,6 +51,7 @@ static bool parse_suffixes(const char *text, struct symbol_name *name)
         if (suffix == NUMBER && !name->is_clone)
             name->serial = name->serial * 31 + strtoull(word, NULL, 10) + 1;
         name->is_clone |= suffix >= CLONE;
+        name->is_split |= suffix == SPLIT;
         name->is_cold |= suffix == COLD;
         name->is_openmp |= suffix == OPENMP;
     }

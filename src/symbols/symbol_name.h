@@ -10,7 +10,8 @@ struct symbol_name {
     /* Nonzero if a suffix tells this function from others of its name: f.lto_priv.1, f.llvm.7, f.2
      */
     uint64_t serial;
-    bool is_clone;       /* any copy or part of a function, the next two included */
+    bool is_clone;       /* any copy or part of a function, the next three included */
+    bool is_split;       /* f.part.0 */
     bool is_cold;        /* f.cold */
     bool is_openmp;      /* f._omp_fn.0 */
     bool is_unclaimed;   /* an OpenMP body that does not say whose: .omp_outlined. */

@@ -68,6 +68,7 @@ enum symbols_part {
 struct symbols_function {
     uint64_t start, end; /* the piece of code around the address; never empty */
     enum symbols_part part;
+    bool is_split_body; /* f.part.0: the rest of f, called once its first tests have passed */
     /* The rest describes the function that the piece is folded into. */
     uint64_t address;   /* the same for all its pieces, and different for different functions */
     const char *name;   /* as people write it; "gzip+0x4a30" if it has no symbol */

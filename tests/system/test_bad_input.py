@@ -166,3 +166,19 @@ def test_bad_list(work, old_profile, content, phrase):
         (work.path / "list").write_bytes(content)
     options = ["--include-function", "main", "--include-function", "@list"]
     assert_refused(work.run("true", options=options), 125, "list", phrase)
+
+
+def test_output_that_is_the_program(work):
+    program = work.path / "program"
+    shutil.copy("/bin/true", program)
+    result = work.sonde("run", "-o", "program", "--", "./program")
+    assert result.returncode == 125 and "would overwrite the program" in result.stderr
+    assert program.read_bytes() == Path("/bin/true").read_bytes()
+
+
+@pytest.mark.parametrize("options, warns", [
+    (["-o", "same.sonde"], True), (["-o", "app.%r.sonde"], False), (["-o", "app.3.sonde"], False),
+    (["--ranks", "3", "-o", "same.sonde"], False)])
+def test_ranks_that_share_an_output_are_warned(work, options, warns):
+    result = work.sonde("run", "-q", *options, "/bin/true", env={"PMI_RANK": "3"})
+    assert (result.returncode, "overwrite each other" in result.stderr) == (0, warns)

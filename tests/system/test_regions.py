@@ -217,3 +217,29 @@ def test_name_that_matches_nothing_is_reported(work, script, option):
     result = work.sonde("run", "-o", work.profile, option, "mistyped", script)
     assert result.returncode == 0 and '"mistyped" matches no' in result.stderr
     assert any('"mistyped"' in note for note in work.report("--by", "totals")["notes"])
+
+
+@pytest.fixture(scope="module")
+def interplay(tmp_path_factory):
+    return Workspace(tmp_path_factory.mktemp("interplay")).build(
+        "regions/interplay.c", "-O1", "-pthread")
+
+
+def test_threads_that_race_into_a_function_region_keep_its_calls(work, interplay):
+    report = work.count(interplay, "threads", options=["--mark-function", "add_up"],
+                        views="functions")
+    assert (report.function("add_up")["calls"], report.function("add_up")["flops"]) == (
+        4 * 5000, 4 * 5000 * 10)
+
+
+def test_all_features_in_one_run(work, interplay):
+    report = work.count(interplay, "everything", 100, options=["--mark-function", "on_fault"],
+                        views="functions,regions")
+    assert regions_of(report) == {"all": (1, 1, 0), "on_fault": (1, 1, 1)}
+    assert report.function("on_fault")["calls"] == 0
+
+
+def test_interrupted_wait_leaves_earlier_work_outside(work, interplay):
+    report = work.count(interplay, "interrupted_wait", views="functions,regions")
+    assert report.function("waiter")["flops"] == 1
+    assert regions_of(report) == {"later": (1, 0, 0)}

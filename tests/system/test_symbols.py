@@ -108,3 +108,9 @@ def test_every_breakdown_adds_up(work):
     for whole, parts in groups:
         assert totals[whole] == sum(
             totals[key] for key in totals if re.fullmatch(f"{whole}_({parts})", key)), parts
+
+
+def test_function_split_by_the_compiler_is_called_once(work):
+    program = work.build("symbols/split.c", "-O2")
+    assert "split.part.0" in work.native("nm", program).stdout
+    assert work.count(program, views="functions").function("split")["calls"] == 100

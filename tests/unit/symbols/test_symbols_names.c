@@ -14,6 +14,7 @@ static void cxx_names_are_as_people_write_them(void **state)
 {
     (void)state;
     static const char *const cases[][2] = {
+        {"_ZN1r4kern17h183bc11f7b07d3b2E", "r::kern"},
         {"_ZN2ns4GridIdE5sweepEi", "ns::Grid<double>::sweep(int)"},
         {"_Z3maxIiERKT_S2_S2_", "max<int>(int const&, int const&)"},
         {"_Z4sizeILi3EEmv", "size<3>()"},
