@@ -154,7 +154,7 @@ static int find_location(struct filler *filler, struct description *description)
 static int note_lost_symbols(struct filler *filler)
 {
     char **note = array_extend(&filler->profile->runs.items[0].notes, 1);
-    if (note && asprintf(note, "%s was overwritten during the run, so it has no symbols",
+    if (note && asprintf(note, "%s was overwritten or deleted during the run, so it has no symbols",
                          filler->module_path) >= 0)
         return 0;
     if (note)

@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -9,10 +10,16 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/intern.h"
+
+/* The anonymous one, the first program, its loader and the vDSO, which has no path. */
+enum { FIRST_MODULES = 4 };
+/* A module may hold three: its file, its debug file and dwz's common one. */
+enum { SHARE_OF_DESCRIPTORS = 8 };
 
 struct file_identity {
     uint64_t device, inode, bytes, seconds, nanoseconds;
@@ -31,6 +38,9 @@ struct modules {
     ARRAY(struct module *) all;
     struct intern identities; /* numbered as the modules are */
     int vdso;
+    /* Only so many stay open. The rest take turns, and are found again by their paths. */
+    size_t kept_count;
+    struct module *visitor;
 
     pthread_t loader;
     bool has_loader;
@@ -70,11 +80,25 @@ static void *load_in_background(void *argument)
     return NULL;
 }
 
-static void free_module(struct module *module)
+static void close_module(struct module *module)
 {
     symbols_close(module->symbols);
     if (module->fd >= 0)
         close(module->fd);
+    module->symbols = NULL;
+    module->fd = -1;
+}
+
+static void make_visitor(struct modules *modules, struct module *module)
+{
+    if (modules->visitor)
+        close_module(modules->visitor);
+    modules->visitor = module;
+}
+
+static void free_module(struct module *module)
+{
+    close_module(module);
     free(module->path);
     free(module);
 }
@@ -102,6 +126,8 @@ static int append(struct modules *modules, const char *path, int fd, struct symb
         free_module(modules->all.items[--modules->all.count]);
         return error_no_memory(error);
     }
+    if (modules->all.count > modules->kept_count)
+        make_visitor(modules, module);
     return (int)modules->all.count - 1;
 }
 
@@ -111,6 +137,9 @@ int modules_create(struct modules **created, struct error *error)
     if (!modules)
         return error_no_memory(error);
     sem_init(&modules->queued, 0, 0);
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    modules->kept_count = FIRST_MODULES + limit.rlim_max / SHARE_OF_DESCRIPTORS;
     if (append(modules, "[anonymous]", -1, NULL, error) < 0)
         return -1;
     modules->queue_start = modules->queue_end = modules->all.items[ANONYMOUS_MODULE];
@@ -133,15 +162,24 @@ void modules_destroy(struct modules *modules)
     free(modules);
 }
 
-static int add_named(struct modules *modules, int fd, const char *path, struct error *error)
+/* NULL if the file is not ELF. */
+static struct symbols *open_symbols(int fd, const char *path)
 {
     struct symbols *symbols;
     struct error not_elf;
-    if (symbols_open(fd, path, &symbols, &not_elf)) {
+    if (symbols_open(fd, path, &symbols, &not_elf))
+        return NULL;
+    symbols_defer_system_lines(symbols);
+    return symbols;
+}
+
+static int add_named(struct modules *modules, int fd, const char *path, struct error *error)
+{
+    struct symbols *symbols = open_symbols(fd, path);
+    if (!symbols) {
         close(fd);
         return ANONYMOUS_MODULE;
     }
-    symbols_defer_system_lines(symbols);
     return append(modules, path, fd, symbols, error);
 }
 
@@ -207,6 +245,8 @@ struct symbols *modules_symbols(const struct modules *modules, size_t number)
 
 void modules_queue_for_loading(struct modules *modules, size_t number)
 {
+    if (number >= modules->kept_count)
+        return;
     /* Without the thread, modules_load() does the work. */
     if (!modules->has_loader)
         modules->has_loader =
@@ -220,6 +260,11 @@ int modules_load(struct modules *modules, size_t number, bool wants_system_lines
                  struct symbols **symbols, struct error *error)
 {
     struct module *module = modules->all.items[number];
+    if (number >= modules->kept_count && module != modules->visitor) {
+        make_visitor(modules, module);
+        module->fd = open(module->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        module->symbols = module->fd < 0 ? NULL : open_symbols(module->fd, module->path);
+    }
     if (load(module, wants_system_lines, error))
         return -1;
     struct file_identity now = identity_of(module->fd);

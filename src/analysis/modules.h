@@ -19,13 +19,14 @@ int modules_add_vdso(struct modules *modules, struct error *error);
 /* Includes ANONYMOUS_MODULE. */
 size_t modules_count(const struct modules *modules);
 const char *modules_path(const struct modules *modules, size_t number);
-/* -1 for ANONYMOUS_MODULE. */
+/* -1 if it is not open. */
 int modules_descriptor(const struct modules *modules, size_t number);
 
 /* Until the module is queued, the caller has its symbols to itself, loaded or not. */
 struct symbols *modules_symbols(const struct modules *modules, size_t number);
 void modules_queue_for_loading(struct modules *modules, size_t number);
-/* Waits for the symbols, or loads them. They are NULL for ANONYMOUS_MODULE, and for a file that was
- * overwritten in place while the program ran. */
+/* Waits for the symbols, or loads them. They last until the next call of this or modules_add().
+ * They are NULL for ANONYMOUS_MODULE, and for a file that was overwritten, or lost while it was
+ * closed. */
 int modules_load(struct modules *modules, size_t number, bool wants_system_lines,
                  struct symbols **symbols, struct error *error);

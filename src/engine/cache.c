@@ -12,12 +12,14 @@ enum {
 };
 
 struct cache cache;
+static _Atomic bool is_limited;
 
 /* A quarter of the cache: the hot area gets two. */
 static size_t quarter_bytes(void)
 {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     sys(SYS_getrlimit, RLIMIT_AS, &limit);
+    is_limited = limit.rlim_cur != RLIM_INFINITY;
     size_t bytes = limit.rlim_cur / SHARE_OF_ADDRESS_LIMIT;
     return round_up((bytes < GIB ? bytes : GIB) / 4, MIB);
 }
@@ -83,6 +85,30 @@ void cache_fit_address_limit(void)
     shrink(&cache.hot, 2 * quarter);
     shrink(&cache.cold, quarter);
     shrink(&cache.data, quarter);
+}
+
+bool cache_is_limited(void)
+{
+    return is_limited;
+}
+
+static size_t unused_bytes(const struct area *area)
+{
+    return area->end - area->usable_end;
+}
+
+bool cache_give_back(size_t kept_bytes)
+{
+    struct area *area =
+        unused_bytes(&cache.cold) > unused_bytes(&cache.data) ? &cache.cold : &cache.data;
+    if (unused_bytes(&cache.hot) > 2 * unused_bytes(area))
+        area = &cache.hot;
+    if (unused_bytes(area) < STEP ||
+        unused_bytes(&cache.hot) + unused_bytes(&cache.cold) + unused_bytes(&cache.data) <=
+            kept_bytes)
+        return false;
+    shrink(area, unused_bytes(area) - STEP);
+    return true;
 }
 
 static bool area_overlaps(const struct area *area, uint64_t start, uint64_t end)

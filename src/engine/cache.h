@@ -26,6 +26,12 @@ void *cache_allocate_data(size_t bytes);
 /* Gives back reserved addresses after the guest has lowered its own `ulimit -v`. */
 void cache_fit_address_limit(void);
 
+/* Gives back some of the addresses that are reserved but unused. False if no more than `kept_bytes`
+ * are left. */
+bool cache_give_back(size_t kept_bytes);
+/* Whether `ulimit -v` applies. Needs no lock. */
+bool cache_is_limited(void);
+
 bool cache_holds_code(const uint8_t *address);
 bool cache_overlaps(uint64_t start, uint64_t end);
 

@@ -42,6 +42,15 @@ static enum syscall_outcome unlock_and_return(struct thread *thread, long result
     return syscall_returns(thread, result);
 }
 
+/* Under `ulimit -v`, a stack or the like must not fail for what the code cache has only reserved.
+ * Larger requests are mostly speculative, as glibc's arenas are, and would take it all. */
+enum { MODEST_REQUEST_BYTES = 16 * MIB, ENGINE_RESERVE_BYTES = 32 * MIB };
+
+static bool may_use_reserve(uint64_t bytes)
+{
+    return bytes <= MODEST_REQUEST_BYTES && cache_is_limited();
+}
+
 enum syscall_outcome handle_mmap(struct thread *thread)
 {
     uint64_t address = syscall_argument(thread, 0), bytes = syscall_argument(thread, 1);
@@ -54,11 +63,14 @@ enum syscall_outcome handle_mmap(struct thread *thread)
         address = 0;
     } else if (flags & MAP_FIXED) {
         protect_engine(address, bytes);
-    } else if (!(protection & PROT_EXEC) && !(flags & MAP_SHARED)) {
+    } else if (!(protection & PROT_EXEC) && !(flags & MAP_SHARED) && !may_use_reserve(bytes)) {
         return SYSCALL_PASS;
     }
     engine_lock();
-    long result = sys(SYS_mmap, address, bytes, protection, flags, fd, offset);
+    long result;
+    do
+        result = sys(SYS_mmap, address, bytes, protection, flags, fd, offset);
+    while (result == -ENOMEM && may_use_reserve(bytes) && cache_give_back(ENGINE_RESERVE_BYTES));
     if (!sys_failed(result))
         mappings_add(result, end_of(result, bytes), protection, flags & MAP_SHARED,
                      flags & MAP_ANONYMOUS ? -1 : fd, offset);

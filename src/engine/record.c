@@ -31,21 +31,21 @@ static size_t counter_bytes = FIRST_COUNTER_BYTES;
 static void *map_window(void *address, int fd, uint64_t offset, size_t bytes)
 {
     int sharing = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED;
-    if (sys_failed(
-            sys(SYS_mmap, address, bytes, PROT_READ | PROT_WRITE, sharing | MAP_FIXED, fd, offset)))
+    if (sys_failed(ZONE_SYS(SYS_mmap, address, bytes, PROT_READ | PROT_WRITE, sharing | MAP_FIXED,
+                            fd, offset)))
         engine_stop("the engine ran out of memory");
     return address;
 }
 
 static void grow_window(void *window, size_t bytes, size_t new_bytes)
 {
-    if (sys_failed(sys(SYS_mremap, window, bytes, new_bytes, 0)))
+    if (sys_failed(ZONE_SYS(SYS_mremap, window, bytes, new_bytes, 0)))
         engine_stop("the engine ran out of memory");
 }
 
 static void move_window(void *from, size_t bytes, void *to)
 {
-    if (sys_failed(sys(SYS_mremap, from, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, to)))
+    if (sys_failed(ZONE_SYS(SYS_mremap, from, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, to)))
         engine_stop("the engine ran out of memory");
 }
 

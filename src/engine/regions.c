@@ -85,8 +85,14 @@ static void begin(struct thread *thread, uint32_t name)
 {
     if (NAMES[name].depth++)
         return;
-    if (open_count == MAX_OPEN_NAMES)
-        engine_stop("more than %d regions are open at once", MAX_OPEN_NAMES);
+    static bool has_noted_overflow;
+    if (open_count == MAX_OPEN_NAMES) {
+        if (!has_noted_overflow)
+            record_note("regions begun while %d were open are ignored, starting with \"%s\"",
+                        MAX_OPEN_NAMES, NAMES[name].text);
+        has_noted_overflow = true;
+        return;
+    }
     open_names[open_count++] = name;
     const struct region *region = region_inside(STATE_REGION(present_state()), name);
     change_state(STATE_OF(region->number, STATE_IS_OFF(present_state())));

@@ -9,8 +9,8 @@ enum { LANE_STEP = 64 * KIB, FIRST_BUCKETS = 256 };
 
 bool zone_try_map(void *address, size_t bytes)
 {
-    return sys(SYS_mmap, address, bytes, PROT_READ | PROT_WRITE,
-               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1) == (long)address;
+    return ZONE_SYS(SYS_mmap, address, bytes, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1) == (long)address;
 }
 
 void zone_map(void *address, size_t bytes)

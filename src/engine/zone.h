@@ -5,7 +5,7 @@
  * break translated code and the signal handler, which read these structures without the lock. */
 #pragma once
 
-#include "engine/sys.h"
+#include "engine/cache.h"
 
 /* Just below where Linux loads a PIE, since sanitizers leave that range to the program. Lanes lie
  * above ZONE_MIDDLE and the threads' slots below it. */
@@ -15,6 +15,17 @@
 #define ZONE_MAX_SLOTS 32768
 #define ZONE_START (ZONE_MIDDLE - ZONE_MAX_SLOTS * ZONE_SLOT_BYTES)
 #define ZONE_LANE_BYTES (2 * GIB)
+
+/* As sys(), for a call that maps memory. Under `ulimit -v` the guest may have taken all addresses
+ * (glibc's arenas do, and cope), and then the engine lives off what the code cache has reserved. */
+#define ZONE_SYS(...)                                                                              \
+    ({                                                                                             \
+        long result_;                                                                              \
+        do                                                                                         \
+            result_ = sys(__VA_ARGS__);                                                            \
+        while (result_ == -ENOMEM && cache_give_back(0));                                          \
+        result_;                                                                                   \
+    })
 
 /* Maps zeroed private memory. zone_map() stops the process if there is none. */
 bool zone_try_map(void *address, size_t bytes);

@@ -4,10 +4,13 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* Each open segment takes a descriptor, so a burst of children is not left to the next tick. */
 enum { IMAGES_BETWEEN_SWEEPS = 64 };
+/* For connections, libraries and writing the profile. */
+enum { SPARE_DESCRIPTORS = 12 };
 enum { WATCH_WAKE, WATCH_LISTENER, WATCH_CONNECTIONS };
 
 int server_open(struct server *server, struct scope *scope, bool follows_children,
@@ -115,9 +118,27 @@ static struct image *find_image(const struct server *server, int32_t number)
     return NULL;
 }
 
+/* Descriptors are handed out lowest first, so the next one tells how many are in use. */
+static bool is_short_of_descriptors(const struct server *server)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    int next = dup(server->listener);
+    if (next >= 0)
+        close(next);
+    return next < 0 || (rlim_t)next + SPARE_DESCRIPTORS >= limit.rlim_cur;
+}
+
+/* A process that gets no answer runs on uncounted, and the profile says so. */
 static int give_segment(struct server *server, struct connection *connection,
                         const struct request *request, struct error *error)
 {
+    if (server->image_count && is_short_of_descriptors(server)) {
+        if (server_sweep(server, error))
+            return -1;
+        if (is_short_of_descriptors(server))
+            return 0;
+    }
     struct image *parent = find_image(server, request->parent_image), *image;
     if (parent && image_read_log(&server->harvest, parent, error))
         return -1;
@@ -191,7 +212,7 @@ static int answer(struct server *server, struct connection *connection, struct e
     if (request.type == REQUEST_VDSO)
         return answer_module(server, connection->fd, -1, error);
     request.program[sizeof request.program - 1] = '\0';
-    return give_segment(server, connection, &request, error) ? -1 : 1;
+    return give_segment(server, connection, &request, error) ? -1 : connection->image != NO_IMAGE;
 }
 
 /* Root's programs may change their user, so then the token alone decides. */
@@ -206,8 +227,8 @@ static bool may_belong_to_run(const struct server *server, int fd)
 static int accept_connection(struct server *server, struct error *error)
 {
     int fd = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-    if (fd < 0)
-        return errno == EMFILE || errno == ENFILE || errno == ENOMEM
+    if (fd < 0) /* open connections will soon give their descriptors back */
+        return !server->connections.count && (errno == EMFILE || errno == ENFILE || errno == ENOMEM)
                    ? error_system(error, errno, "cannot follow another process")
                    : 0;
     if (!may_belong_to_run(server, fd) ||

@@ -219,8 +219,11 @@ static int run_session(struct session *session, struct error *error)
     if (program < 0)
         return -1;
     options->name_output(options->name_context, program, result->profile_path);
-    if (watch_program(session, program, error))
+    if (watch_program(session, program, error)) {
+        history_note(history, error->message);
+        take_snapshot(session); /* what was counted until then is still worth having */
         return -1;
+    }
     if (!session->server.image_count)
         return error_set(error, "the engine ended before it had started the program");
 

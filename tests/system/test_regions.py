@@ -243,3 +243,9 @@ def test_interrupted_wait_leaves_earlier_work_outside(work, interplay):
     report = work.count(interplay, "interrupted_wait", views="functions,regions")
     assert report.function("waiter")["flops"] == 1
     assert regions_of(report) == {"later": (1, 0, 0)}
+
+
+def test_too_many_open_regions_are_ignored_with_a_note(work, script):
+    report = obey(work, script, " ".join(f"+r{number}" for number in range(257)) + " 5")
+    assert (len(regions_of(report)), regions_of(report)["r255"]) == (256, (1, 5, 5))
+    assert any('"r256"' in note for note in report["notes"])
