@@ -19,11 +19,6 @@ void emit_u32(struct area *area, uint32_t value)
     emit_bytes(area, &value, sizeof value);
 }
 
-void emit_u64(struct area *area, uint64_t value)
-{
-    emit_bytes(area, &value, sizeof value);
-}
-
 void emit_relative(struct area *area, const void *target)
 {
     emit_u32(area, (const uint8_t *)target - (area->at + sizeof(uint32_t)));

@@ -62,7 +62,6 @@ static inline void emit_bytes(struct area *area, const void *bytes, size_t count
 }
 
 void emit_u32(struct area *area, uint32_t value);
-void emit_u64(struct area *area, uint64_t value);
 /* The displacement to `target` of an instruction that ends with it. */
 void emit_relative(struct area *area, const void *target);
 
