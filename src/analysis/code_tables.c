@@ -1,6 +1,5 @@
 #include "analysis/code_tables.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -153,12 +152,10 @@ static int find_location(struct filler *filler, struct description *description)
 
 static int note_lost_symbols(struct filler *filler)
 {
-    char **note = array_extend(&filler->profile->runs.items[0].notes, 1);
-    if (note && asprintf(note, "%s was overwritten or deleted during the run, so it has no symbols",
-                         filler->module_path) >= 0)
+    if (profile_strings_add(&filler->profile->runs.items[0].notes,
+                            "%s was overwritten or deleted during the run, so it has no symbols",
+                            filler->module_path))
         return 0;
-    if (note)
-        *note = NULL;
     return error_no_memory(filler->error);
 }
 

@@ -1,7 +1,6 @@
 #include "analysis/scope.h"
 
 #include <fnmatch.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "symbols/symbols.h"
@@ -90,17 +89,10 @@ bool scope_has_region(struct scope *scope, const struct profile *profile, int32_
 
 static bool note_list(const pattern_list *list, const char *what, profile_strings *notes)
 {
-    ARRAY_EACH (pattern, list) {
-        char *note;
-        if (pattern->has_matched)
-            continue;
-        if (asprintf(&note, "\"%s\" matches no %s", pattern->text, what) < 0)
+    ARRAY_EACH (pattern, list)
+        if (!pattern->has_matched &&
+            !profile_strings_add(notes, "\"%s\" matches no %s", pattern->text, what))
             return false;
-        if (!array_push(notes, note)) {
-            free(note);
-            return false;
-        }
-    }
     return true;
 }
 

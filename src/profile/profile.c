@@ -1,6 +1,24 @@
 #include "profile/profile.h"
 
-static void free_strings(profile_strings *strings)
+#include <stdarg.h>
+#include <stdio.h>
+
+bool profile_strings_add(profile_strings *strings, const char *format, ...)
+{
+    char *string;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&string, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        return false;
+    if (array_push(strings, string))
+        return true;
+    free(string);
+    return false;
+}
+
+void profile_strings_free(profile_strings *strings)
 {
     ARRAY_EACH (string, strings)
         free(*string);
@@ -10,9 +28,9 @@ static void free_strings(profile_strings *strings)
 static void free_run(struct profile_run *run)
 {
     free(run->sonde_version);
-    free_strings(&run->command);
-    free_strings(&run->options);
-    free_strings(&run->notes);
+    profile_strings_free(&run->command);
+    profile_strings_free(&run->options);
+    profile_strings_free(&run->notes);
     free(run->directory);
     free(run->host_name);
     free(run->cpu_model);

@@ -15,6 +15,11 @@ enum { PROFILE_FORMAT_VERSION = 1, PROFILE_NONE = -1 };
 
 typedef ARRAY(char *) profile_strings;
 
+/* False if memory ran out. */
+bool profile_strings_add(profile_strings *strings, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+void profile_strings_free(profile_strings *strings);
+
 struct profile_cache {
     int32_t level;
     char *kind; /* "data", "instruction" or "unified" */

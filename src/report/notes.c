@@ -1,6 +1,5 @@
 #include "report/notes.h"
 
-#include <stdarg.h>
 #include <string.h>
 
 /* The runs that have one note. */
@@ -8,22 +7,6 @@ struct holders {
     int32_t first, last;
     size_t count;
 };
-
-__attribute__((format(printf, 2, 3))) static bool add_note(struct content *content,
-                                                           const char *format, ...)
-{
-    char *note;
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vasprintf(&note, format, arguments);
-    va_end(arguments);
-    if (length < 0)
-        return false;
-    if (array_push(&content->notes, note))
-        return true;
-    free(note);
-    return false;
-}
 
 struct figure notes_run_name(const struct profile *profile, int32_t run)
 {
@@ -43,11 +26,12 @@ static void add_holder(struct holders *holders, int32_t run)
 static bool add_note_of(struct content *content, const struct holders *holders, const char *text)
 {
     if (holders->count == content->profile->runs.count)
-        return add_note(content, "%s", text);
+        return profile_strings_add(&content->notes, "%s", text);
     struct figure name = notes_run_name(content->profile, holders->first);
     if (holders->count == 1)
-        return add_note(content, "%s: %s", name.text, text);
-    return add_note(content, "%s and %zu more: %s", name.text, holders->count - 1, text);
+        return profile_strings_add(&content->notes, "%s: %s", name.text, text);
+    return profile_strings_add(&content->notes, "%s and %zu more: %s", name.text,
+                               holders->count - 1, text);
 }
 
 static bool note_snapshots(struct content *content)
@@ -95,17 +79,18 @@ static bool note_region_times(struct content *content)
     }
     for (size_t i = 0; added && i < times->times.count; i++)
         if (!used[i])
-            added = add_note(content, "Region '%s' has a native time but is not in the profile.",
-                             (const char *)intern_key(&times->names, i, NULL));
+            added = profile_strings_add(&content->notes,
+                                        "Region '%s' has a native time but is not in the profile.",
+                                        (const char *)intern_key(&times->names, i, NULL));
     free(used);
     ARRAY_EACH (row, &content->regions.names) {
         const struct region_time *time = row->name ? region_times_find(times, row->name) : NULL;
         if (added && time && time->entries != row->entries)
-            added = add_note(content,
-                             "The entries of region '%s' differ (%s natively, %s here), so its "
-                             "rates may not be for the same work.",
-                             row->name, figure_exact(time->entries).text,
-                             figure_exact(row->entries).text);
+            added = profile_strings_add(
+                &content->notes,
+                "The entries of region '%s' differ (%s natively, %s here), so its "
+                "rates may not be for the same work.",
+                row->name, figure_exact(time->entries).text, figure_exact(row->entries).text);
     }
     return added;
 }
@@ -113,16 +98,18 @@ static bool note_region_times(struct content *content)
 static bool note_left_out(struct content *content)
 {
     return !content->instructions_left_out ||
-           add_note(content, "%s instructions were left out on request when the program ran.",
-                    figure_exact(content->instructions_left_out).text);
+           profile_strings_add(&content->notes,
+                               "%s instructions were left out on request when the program ran.",
+                               figure_exact(content->instructions_left_out).text);
 }
 
 static bool note_tiles(struct content *content)
 {
     ARRAY_EACH (facts, &content->tally.code.facts)
         if (facts_is_upper_bound(facts))
-            return add_note(content, "AMX instructions are counted as if their tiles were full, so "
-                                     "their operations and bytes are upper bounds.");
+            return profile_strings_add(
+                &content->notes, "AMX instructions are counted as if their tiles were full, so "
+                                 "their operations and bytes are upper bounds.");
     return true;
 }
 

@@ -1,7 +1,6 @@
 #include "supervise/history.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -173,25 +172,9 @@ void history_program_ended(struct history *history, int wait_status)
     rows[last].status = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : WTERMSIG(wait_status);
 }
 
-__attribute__((format(printf, 3, 4))) static bool
-add_note_if(bool condition, profile_strings *notes, const char *format, ...)
-{
-    if (!condition)
-        return true;
-    char *note;
-    va_list arguments;
-    va_start(arguments, format);
-    int size = vasprintf(&note, format, arguments);
-    va_end(arguments);
-    if (size >= 0 && array_push(notes, note))
-        return true;
-    free(size >= 0 ? note : NULL);
-    return false;
-}
-
 static bool add_count_note(profile_strings *notes, const char *what, uint64_t count)
 {
-    return add_note_if(count, notes, "%s: %" PRIu64, what, count);
+    return !count || profile_strings_add(notes, "%s: %" PRIu64, what, count);
 }
 
 bool history_copy_notes(const struct history *history, bool is_snapshot, profile_strings *notes)
@@ -204,7 +187,7 @@ bool history_copy_notes(const struct history *history, bool is_snapshot, profile
         unseen += history->states.items[i].ended_unseen;
     }
     for (int32_t i = 0; i < (int32_t)intern_count(&history->notes); i++)
-        if (!add_note_if(true, notes, "%s", (const char *)intern_key(&history->notes, i, NULL)))
+        if (!profile_strings_add(notes, "%s", (const char *)intern_key(&history->notes, i, NULL)))
             return false;
     return add_count_note(notes, "further notes, not kept", history->dropped_notes) &&
            add_count_note(notes, "processes that outlived the program, counted only until it ended",

@@ -147,9 +147,7 @@ static pid_t plan_and_fork(struct exec_plan *plan, const struct supervise_option
         child = fork_engine(plan, options, inheritance, error);
     close(plan->program.fd);
     array_free(&plan->arguments);
-    ARRAY_EACH (variable, &plan->environment)
-        free(*variable);
-    array_free(&plan->environment);
+    profile_strings_free(&plan->environment);
     return child;
 }
 

@@ -40,9 +40,7 @@ int store_profile(const char *path, const struct profile_run *run, struct server
     profile_writer_close(writer);
 
     counts_truncate(&server->harvest.counts, final_batches);
-    ARRAY_EACH (note, &lent_run.notes)
-        free(*note);
-    array_free(&lent_run.notes);
+    profile_strings_free(&lent_run.notes);
     profile.runs = empty.runs;
     profile.processes = empty.processes;
     profile.threads = empty.threads;

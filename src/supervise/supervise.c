@@ -32,11 +32,9 @@ struct session {
 
 static bool copy_strings(profile_strings *copies, char **strings, size_t count)
 {
-    for (size_t i = 0; i < count && strings[i]; i++) {
-        char **copy = array_extend(copies, 1);
-        if (!copy || !(*copy = strdup(strings[i])))
+    for (size_t i = 0; i < count && strings[i]; i++)
+        if (!profile_strings_add(copies, "%s", strings[i]))
             return false;
-    }
     return true;
 }
 
