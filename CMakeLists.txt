@@ -29,10 +29,10 @@ if(SONDE_SANITIZE)
     target_link_options(sanitizers INTERFACE -fsanitize=address,undefined)
 endif()
 
-# Makes the library sonde_NAME of the C files in the calling folder. The other arguments are
+# Makes the library sonde_NAME of the C files under the calling folder. The other arguments are
 # what it may use.
 function(sonde_library name)
-    file(GLOB sources CONFIGURE_DEPENDS *.c)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
     add_library(sonde_${name} STATIC ${sources})
     target_link_libraries(sonde_${name} PUBLIC sanitizers ${ARGN})
 endfunction()
