@@ -43,7 +43,7 @@ static void put_raw(const struct cell *cell, FILE *out)
 }
 
 /* One field, with "; " between items and a blank between their parts. */
-static bool put_list(const struct column *fields, const struct cell *list, FILE *out)
+static bool put_list(const struct view_column *fields, const struct cell *list, FILE *out)
 {
     char *text = NULL;
     size_t size;
@@ -52,7 +52,7 @@ static bool put_list(const struct column *fields, const struct cell *list, FILE 
         return false;
     const char *separator = "";
     for (const struct cell *cell = list + 1; cell < next_cell(list); separator = "; ") {
-        for (const struct column *field = fields; is_column(field); field++, cell++) {
+        for (const struct view_column *field = fields; is_column(field); field++, cell++) {
             if (field->key) {
                 fputs(separator, joined);
                 put_raw(cell, joined);
@@ -67,7 +67,7 @@ static bool put_list(const struct column *fields, const struct cell *list, FILE 
 
 static void put_header(const struct view *view, FILE *out)
 {
-    for (const struct column *column = view->columns; is_column(column); column++)
+    for (const struct view_column *column = view->columns; is_column(column); column++)
         if (column->key)
             fprintf(out, "%s,", column->key);
     for (int counter = 0; view->has_counters && counter < COUNTER_COUNT; counter++)
@@ -88,7 +88,7 @@ static bool put_row(const struct listing *listing, const struct row *row, FILE *
     const struct view *view = listing->view;
     const struct cell *cell = row->cells.items;
     bool written = true;
-    for (const struct column *column = view->columns; is_column(column);
+    for (const struct view_column *column = view->columns; is_column(column);
          column++, cell = next_cell(cell)) {
         if (!column->key)
             continue;

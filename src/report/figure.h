@@ -16,6 +16,9 @@ struct figure figure_exact(uint64_t count);
 struct figure figure_scaled(double value, const char *unit);
 /* "12.3%". Only nothing is "0%", and only everything "100%". */
 struct figure figure_share(uint64_t part, uint64_t whole);
+struct figure figure_percent(double fraction);
+/* With a binary prefix: "32 KiB", "1.50 MiB". */
+struct figure figure_size(double bytes);
 /* About four significant digits, without an exponent where that is practical. */
 struct figure figure_real(double value);
 struct figure figure_seconds(double seconds);

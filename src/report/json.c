@@ -81,7 +81,8 @@ static void put_string(struct writer *writer, const char *text)
     free(valid);
 }
 
-static void put_scalar(struct writer *writer, const struct column *column, const struct cell *cell)
+static void put_scalar(struct writer *writer, const struct view_column *column,
+                       const struct cell *cell)
 {
     if (cell->kind == CELL_EMPTY)
         put_literal(writer, "null");
@@ -89,14 +90,14 @@ static void put_scalar(struct writer *writer, const struct column *column, const
         put_string(writer, cell->text);
     else if (cell->kind == CELL_REAL)
         put_value(writer, json_real(cell->real));
-    else if (column->type == COLUMN_FLAG)
+    else if (column->type == SHOW_FLAG)
         put_literal(writer, cell->count ? "true" : "false");
     else
         put_count(writer, cell->count);
 }
 
 /* Returns the cell after the item. */
-static const struct cell *put_item(struct writer *writer, const struct column *fields,
+static const struct cell *put_item(struct writer *writer, const struct view_column *fields,
                                    const struct cell *cell)
 {
     if (!is_column(&fields[1])) {
@@ -114,7 +115,8 @@ static const struct cell *put_item(struct writer *writer, const struct column *f
     return cell;
 }
 
-static void put_cells(struct writer *writer, const struct column *column, const struct cell *cell)
+static void put_cells(struct writer *writer, const struct view_column *column,
+                      const struct cell *cell)
 {
     for (; is_column(column); column++, cell = next_cell(cell)) {
         if (!column->key)

@@ -10,7 +10,7 @@ enum { REMARK_NAME_WIDTH = 48 };
 /* A row's cells are shown in three stretches, with the counters after the first. */
 enum stretch { IDS, NUMBERS, WORDS, NOT_SHOWN, REMARKS };
 
-struct table {
+struct text_table {
     const struct content *content;
     const struct view *view;
     struct grid grid;
@@ -88,66 +88,66 @@ void text_counter_cells(struct grid *grid, const struct content *content,
     }
 }
 
-static enum stretch stretch_of(const struct column *column)
+static enum stretch stretch_of(const struct view_column *column)
 {
     if (!column->heading)
         return NOT_SHOWN;
-    if (column->type == COLUMN_LIST && is_column(&column->fields[1]))
+    if (column->type == SHOW_LIST && is_column(&column->fields[1]))
         return REMARKS;
-    return column->type == COLUMN_ID ? IDS : column->type < COLUMN_WORD ? NUMBERS : WORDS;
+    return column->type == SHOW_ID ? IDS : column->type < SHOW_WORD ? NUMBERS : WORDS;
 }
 
-static enum grid_fit fit_of(enum column_type type)
+static enum grid_fit fit_of(enum show_as type)
 {
     switch (type) {
-    case COLUMN_WORD:
+    case SHOW_WORD:
         return FIT_WORD;
-    case COLUMN_NAME:
+    case SHOW_NAME:
         return FIT_NAME;
-    case COLUMN_PATH:
-    case COLUMN_FILE:
+    case SHOW_PATH:
+    case SHOW_FILE:
         return FIT_PATH;
-    case COLUMN_MODULE:
-    case COLUMN_LIST:
+    case SHOW_MODULE:
+    case SHOW_LIST:
         return FIT_TEXT;
     default:
         return FIT_NUMBER;
     }
 }
 
-static struct figure real_figure(enum column_type type, double real, bool exact)
+static struct figure real_figure(enum show_as type, double real, bool exact)
 {
     switch (type) {
-    case COLUMN_COUNT:
+    case SHOW_COUNT:
         return exact ? figure_format("%.1f", real) : figure_scaled(real, "");
-    case COLUMN_SECONDS:
+    case SHOW_SECONDS:
         return figure_seconds(real);
-    case COLUMN_FLOP_RATE:
+    case SHOW_FLOP_RATE:
         return figure_scaled(real, "");
-    case COLUMN_BYTE_RATE:
+    case SHOW_BYTE_RATE:
         return figure_scaled(real, "B");
     default:
         return figure_format("%.2f", real);
     }
 }
 
-static struct figure count_figure(enum column_type type, uint64_t count, bool exact)
+static struct figure count_figure(enum show_as type, uint64_t count, bool exact)
 {
-    if (type == COLUMN_FLAG)
+    if (type == SHOW_FLAG)
         return figure_format(count ? "yes" : "no");
-    if (type == COLUMN_COUNT)
+    if (type == SHOW_COUNT)
         return exact ? figure_exact(count) : figure_scaled(count, "");
     return figure_format("%" PRIu64, count);
 }
 
 /* The result may point into `figure`. */
-static const char *scalar_text(const struct table *table, const struct column *column,
+static const char *scalar_text(const struct text_table *table, const struct view_column *column,
                                const struct cell *cell, struct figure *figure)
 {
     const struct report_options *options = table->content->options;
     if (cell->kind == CELL_EMPTY)
         return "";
-    bool is_file = column->type == COLUMN_FILE || column->type == COLUMN_MODULE;
+    bool is_file = column->type == SHOW_FILE || column->type == SHOW_MODULE;
     if (cell->kind == CELL_TEXT)
         return is_file && !options->full_names ? basename(cell->text) : cell->text;
     *figure = cell->kind == CELL_REAL ? real_figure(column->type, cell->real, options->exact)
@@ -155,13 +155,13 @@ static const char *scalar_text(const struct table *table, const struct column *c
     return figure->text;
 }
 
-static void write_field(struct table *table, const struct column *field, const struct cell *cell,
-                        FILE *buffer)
+static void write_field(struct text_table *table, const struct view_column *field,
+                        const struct cell *cell, FILE *buffer)
 {
     struct figure figure;
     char *text = printable(scalar_text(table, field, cell, &figure));
     table->grid.failed |= !text;
-    if (text && field->type == COLUMN_NAME && !table->content->options->full_names)
+    if (text && field->type == SHOW_NAME && !table->content->options->full_names)
         shorten_name(text, REMARK_NAME_WIDTH);
     fputs(text ?: "", buffer);
     free(text);
@@ -169,15 +169,16 @@ static void write_field(struct table *table, const struct column *field, const s
 
 /* Joins the cells from `first` to `end`. These are either one item of a list, whose fields'
  * headings say what comes before them, or all of a list of bare values. */
-static void add_joined(struct table *table, const struct column *fields, const struct cell *first,
-                       const struct cell *end, void (*add)(struct grid *, const char *))
+static void add_joined(struct text_table *table, const struct view_column *fields,
+                       const struct cell *first, const struct cell *end,
+                       void (*add)(struct grid *, const char *))
 {
     char *text = NULL;
     size_t size;
     FILE *buffer = open_memstream(&text, &size);
     bool is_bare = !is_column(&fields[1]);
     for (const struct cell *cell = first; buffer && cell < end; cell++) {
-        const struct column *field = is_bare ? fields : &fields[cell - first];
+        const struct view_column *field = is_bare ? fields : &fields[cell - first];
         if (!is_bare && !field->heading)
             continue;
         fputs(!is_bare ? field->heading : cell > first ? " " : "", buffer);
@@ -190,7 +191,8 @@ static void add_joined(struct table *table, const struct column *fields, const s
     free(text);
 }
 
-static void add_cell(struct table *table, const struct column *column, const struct cell *cell)
+static void add_cell(struct text_table *table, const struct view_column *column,
+                     const struct cell *cell)
 {
     struct figure figure;
     if (stretch_of(column) == REMARKS) {
@@ -206,17 +208,17 @@ static void add_cell(struct table *table, const struct column *column, const str
     }
 }
 
-static void add_stretch(struct table *table, const struct row *row, enum stretch stretch)
+static void add_stretch(struct text_table *table, const struct row *row, enum stretch stretch)
 {
     const struct cell *cell = row->cells.items;
-    for (const struct column *column = table->view->columns; is_column(column);
+    for (const struct view_column *column = table->view->columns; is_column(column);
          column++, cell = next_cell(cell))
         if (stretch_of(column) == stretch)
             add_cell(table, column, cell);
 }
 
 /* Not where it would repeat the first, or where native times need the room. */
-static bool shows_second(const struct table *table)
+static bool shows_second(const struct text_table *table)
 {
     const struct content *content = table->content;
     if (!table->view->overlaps)
@@ -225,7 +227,7 @@ static bool shows_second(const struct table *table)
            !(table->view == &view_regions && content->times.times.count);
 }
 
-static void add_counters(struct table *table, const struct counters *counters,
+static void add_counters(struct text_table *table, const struct counters *counters,
                          const struct counters *second)
 {
     const struct content *content = table->content;
@@ -239,11 +241,11 @@ static void add_counters(struct table *table, const struct counters *counters,
               is_shown ? counter_figure(content, counter, second->values[counter]).text : "");
 }
 
-static void add_headings(struct table *table)
+static void add_headings(struct text_table *table)
 {
     const struct view *view = table->view;
     for (enum stretch stretch = IDS; stretch <= WORDS; stretch++) {
-        for (const struct column *column = view->columns; is_column(column); column++)
+        for (const struct view_column *column = view->columns; is_column(column); column++)
             if (stretch_of(column) == stretch)
                 grid_column(&table->grid, column->heading, fit_of(column->type));
         if (stretch == IDS && view->has_counters)
@@ -253,7 +255,7 @@ static void add_headings(struct table *table)
     }
 }
 
-static void add_row(struct table *table, const struct row *row)
+static void add_row(struct text_table *table, const struct row *row)
 {
     add_stretch(table, row, IDS);
     add_counters(table, &row->counters, &row->second);
@@ -262,14 +264,14 @@ static void add_row(struct table *table, const struct row *row)
     add_stretch(table, row, REMARKS);
 }
 
-static void add_rest(struct table *table, struct listing *listing)
+static void add_rest(struct text_table *table, struct listing *listing)
 {
     struct counters counters, second;
     listing_rest(listing, &counters, &second);
     struct figure label =
         figure_format("(%s more)", figure_exact(listing->rows.count - listing->shown).text);
     for (enum stretch stretch = IDS; stretch <= WORDS; stretch++) {
-        for (const struct column *column = table->view->columns; is_column(column); column++) {
+        for (const struct view_column *column = table->view->columns; is_column(column); column++) {
             if (stretch_of(column) != stretch)
                 continue;
             grid_cell(&table->grid, stretch == WORDS ? label.text : "");
@@ -283,7 +285,7 @@ static void add_rest(struct table *table, struct listing *listing)
 
 static bool put_listing(struct listing *listing, FILE *out)
 {
-    struct table table = {.content = listing->content, .view = listing->view};
+    struct text_table table = {.content = listing->content, .view = listing->view};
     add_headings(&table);
     for (size_t position = 0; position < listing->shown && !table.grid.failed; position++) {
         const struct row *row = listing_row(listing, position);

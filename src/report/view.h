@@ -4,45 +4,58 @@
 
 #include "report/content.h"
 
-/* Text shows the ids, the counters, the other numbers, and from COLUMN_WORD on the words. */
-enum column_type {
-    COLUMN_ID,    /* a number that names the row */
-    COLUMN_PLAIN, /* any other number that is not an amount */
-    COLUMN_COUNT,
-    COLUMN_REAL,
-    COLUMN_SECONDS,
-    COLUMN_FLOP_RATE,
-    COLUMN_BYTE_RATE,
-    COLUMN_FLAG,
-    COLUMN_WORD,   /* text that is never shortened */
-    COLUMN_NAME,   /* text, shortened as a function's name */
-    COLUMN_PATH,   /* text, shortened from the front */
-    COLUMN_FILE,   /* a path, of which text shows the last part */
-    COLUMN_MODULE, /* the same, but that part is shortened from the end */
-    COLUMN_LIST,
+/* Text shows the ids, the counters, the other numbers, and from SHOW_WORD on the words. */
+enum show_as {
+    SHOW_ID,    /* a number that names the row */
+    SHOW_PLAIN, /* any other number that is not an amount */
+    SHOW_COUNT,
+    SHOW_BYTES,   /* traffic; in text "1.23 MB" */
+    SHOW_SIZE,    /* a capacity or footprint; in text "32 KiB" */
+    SHOW_PERCENT, /* a real, of which 1 is the whole; in text "12.3%" */
+    SHOW_REAL,
+    SHOW_SECONDS,
+    SHOW_FLOP_RATE,
+    SHOW_BYTE_RATE,
+    SHOW_FLAG,
+    SHOW_WORD,   /* text that is never shortened */
+    SHOW_NAME,   /* text, shortened as a function's name */
+    SHOW_PATH,   /* text, shortened from the front */
+    SHOW_FILE,   /* a path, of which text shows the last part */
+    SHOW_MODULE, /* the same, but that part is shortened from the end */
+    SHOW_LIST,
 };
 
 /* A list of columns ends with one of all zeros. */
-struct column {
+struct view_column {
     const char *key;     /* in JSON and CSV; NULL for a column that only text has */
     const char *heading; /* in text, or NULL */
-    enum column_type type;
-    const struct column *fields; /* of a list's items; with just one, an item is a bare value */
+    enum show_as type;
+    const struct view_column
+        *fields; /* of a list's items; with just one, an item is a bare value */
 };
 
 /* clang-format off */
 #define ENDING_COLUMNS                                                                             \
-    {"ending", NULL, COLUMN_WORD, NULL},                                                           \
-    {"status", NULL, COLUMN_ID, NULL},                                                             \
-    {NULL, "ending", COLUMN_WORD, NULL}
+    {"ending", NULL, SHOW_WORD, NULL},                                                           \
+    {"status", NULL, SHOW_ID, NULL},                                                             \
+    {NULL, "ending", SHOW_WORD, NULL}
 /* clang-format on */
 
-enum cell_kind { CELL_EMPTY, CELL_COUNT, CELL_REAL, CELL_TEXT, CELL_LIST };
+enum cell_kind {
+    CELL_EMPTY,
+    CELL_ABSENT,
+    CELL_COUNT,
+    CELL_SIGNED,
+    CELL_REAL,
+    CELL_TEXT,
+    CELL_LIST
+};
 
 struct cell {
     enum cell_kind kind;
     union {
         uint64_t count; /* also a flag, and how many cells follow as a list's fields */
+        int64_t integer;
         double real;
         const char *text;
     };
@@ -66,11 +79,23 @@ enum view_order {
     ORDER_RANKED,  /* by falling weight */
     ORDER_NATURAL, /* as the rows come, unless they are cut or --sort is given */
     ORDER_FIXED,   /* never sorted or cut */
+    ORDER_SERIES,  /* never sorted; text and CSV keep the first --top rows, and JSON all */
 };
+
+/* What a view is in JSON. */
+enum view_layout {
+    LAYOUT_ROWS,   /* an array of objects */
+    LAYOUT_VALUES, /* an array of the last column that has a key */
+    /* These two have one row and need no `row_count`. Text gives each column a line. */
+    LAYOUT_OBJECT,
+    LAYOUT_FIELDS, /* its keys go straight into the section's object */
+};
+
+enum { IN_TEXT = 1 << REPORT_TEXT, IN_JSON = 1 << REPORT_JSON, IN_CSV = 1 << REPORT_CSV };
 
 struct view {
     const char *name, *title;
-    const struct column *columns;
+    const struct view_column *columns;
     unsigned needs;
     enum view_order order;
     bool has_counters;
@@ -89,6 +114,19 @@ struct view {
     bool (*stand)(const struct content *content, struct standing *standing);
     /* For a view with rows for each function: whether that is part of a run-time. */
     bool (*is_runtime)(const struct content *content, size_t index);
+
+    /* The rest is for the views of a section (report/section.h), and may be left zero. */
+    const char *key; /* in JSON, if it is not the name */
+    enum view_layout layout;
+    unsigned only;    /* the formats that have it, as IN_ bits; 0 for all */
+    bool in_overview; /* the default text report shows it */
+    /* Whether this profile has it. If not, naming it in --by is an error. */
+    bool (*is_present)(const struct content *content);
+    /* For columns that depend on the profile. They must last as long as the section's state. */
+    const struct view_column *(*columns_for)(const struct content *content);
+    /* Writes the text under the title in place of the table: a plot, say, or sentences, each line
+     * indented by two. It may add section_put_table(). False if memory ran out. */
+    bool (*put_text)(const struct content *content, size_t top, FILE *out);
 };
 
 extern const struct view view_runs, view_totals, view_counters, view_ratios, view_work;
@@ -99,6 +137,11 @@ extern const struct view view_imbalance, view_function_imbalance;
 extern const struct view view_regions, view_region_paths;
 
 void row_empty(struct row *row);
+/* As empty, but JSON leaves out the key rather than writing null. */
+void row_absent(struct row *row);
+void row_signed(struct row *row, int64_t integer);
+/* For SHOW_PERCENT. Empty if `whole` is 0. */
+void row_share(struct row *row, uint64_t part, uint64_t whole);
 void row_count(struct row *row, uint64_t count);
 /* Empty if negative, as PROFILE_NONE is. */
 void row_id(struct row *row, int64_t id);
@@ -119,7 +162,7 @@ static inline const struct cell *next_cell(const struct cell *cell)
     return cell + 1 + (cell->kind == CELL_LIST ? cell->count : 0);
 }
 
-static inline bool is_column(const struct column *column)
+static inline bool is_column(const struct view_column *column)
 {
     return column->key || column->heading;
 }

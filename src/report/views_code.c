@@ -53,11 +53,11 @@ static bool stand_module(const struct content *content, struct standing *standin
 const struct view view_modules = {
     "modules",
     "Modules",
-    (const struct column[]){{"module", "module", COLUMN_PATH, NULL},
-                            {"build_id", NULL, COLUMN_WORD, NULL},
-                            {"has_names", "names", COLUMN_FLAG, NULL},
-                            {"has_lines", "lines", COLUMN_FLAG, NULL},
-                            {0}},
+    (const struct view_column[]){{"module", "module", SHOW_PATH, NULL},
+                                 {"build_id", NULL, SHOW_WORD, NULL},
+                                 {"has_names", "names", SHOW_FLAG, NULL},
+                                 {"has_lines", "lines", SHOW_FLAG, NULL},
+                                 {0}},
     NEEDS(BY_MODULE),
     .has_counters = true,
     .breakdown = BY_MODULE,
@@ -94,15 +94,15 @@ static bool function_is_runtime(const struct content *content, size_t index)
 const struct view view_functions = {
     "functions",
     "Functions",
-    (const struct column[]){{"name", "function", COLUMN_NAME, NULL},
-                            {"module", "module", COLUMN_MODULE, NULL},
-                            {"file", NULL, COLUMN_PATH, NULL},
-                            {"line", NULL, COLUMN_ID, NULL},
-                            {"symbol", NULL, COLUMN_NAME, NULL},
-                            {"address", NULL, COLUMN_WORD, NULL},
-                            {"work", NULL, COLUMN_WORD, NULL},
-                            {"calls", "calls", COLUMN_COUNT, NULL},
-                            {0}},
+    (const struct view_column[]){{"name", "function", SHOW_NAME, NULL},
+                                 {"module", "module", SHOW_MODULE, NULL},
+                                 {"file", NULL, SHOW_PATH, NULL},
+                                 {"line", NULL, SHOW_ID, NULL},
+                                 {"symbol", NULL, SHOW_NAME, NULL},
+                                 {"address", NULL, SHOW_WORD, NULL},
+                                 {"work", NULL, SHOW_WORD, NULL},
+                                 {"calls", "calls", SHOW_COUNT, NULL},
+                                 {0}},
     NEEDS(BY_FUNCTION),
     .has_counters = true,
     .breakdown = BY_FUNCTION,
@@ -158,23 +158,23 @@ static bool line_is_runtime(const struct content *content, size_t index)
 }
 
 /* In text, the heading of a list's field is the words that come before it. */
-static const struct column frame_fields[] = {{"function", "in ", COLUMN_NAME, NULL},
-                                             {NULL, ", inlined at ", COLUMN_FILE, NULL},
-                                             {"file", NULL, COLUMN_PATH, NULL},
-                                             {"line", NULL, COLUMN_ID, NULL},
-                                             {0}};
+static const struct view_column frame_fields[] = {{"function", "in ", SHOW_NAME, NULL},
+                                                  {NULL, ", inlined at ", SHOW_FILE, NULL},
+                                                  {"file", NULL, SHOW_PATH, NULL},
+                                                  {"line", NULL, SHOW_ID, NULL},
+                                                  {0}};
 
 const struct view view_lines = {
     "lines",
     "Source lines",
-    (const struct column[]){{NULL, "line", COLUMN_FILE, NULL},
-                            {"file", NULL, COLUMN_PATH, NULL},
-                            {"line", NULL, COLUMN_ID, NULL},
-                            {"function", "function", COLUMN_NAME, NULL},
-                            {"module", NULL, COLUMN_FILE, NULL},
-                            {"work", NULL, COLUMN_WORD, NULL},
-                            {"inlined", "", COLUMN_LIST, frame_fields},
-                            {0}},
+    (const struct view_column[]){{NULL, "line", SHOW_FILE, NULL},
+                                 {"file", NULL, SHOW_PATH, NULL},
+                                 {"line", NULL, SHOW_ID, NULL},
+                                 {"function", "function", SHOW_NAME, NULL},
+                                 {"module", NULL, SHOW_FILE, NULL},
+                                 {"work", NULL, SHOW_WORD, NULL},
+                                 {"inlined", "", SHOW_LIST, frame_fields},
+                                 {0}},
     NEEDS(BY_LOCATION),
     .has_counters = true,
     .breakdown = BY_LOCATION,
@@ -244,30 +244,30 @@ static bool stand_block(const struct content *content, struct standing *standing
     return true;
 }
 
-static const struct column instruction_fields[] = {
-    {"address", "", COLUMN_WORD, NULL}, {"text", "  ", COLUMN_WORD, NULL}, {0}};
-static const struct column successor_fields[] = {{"block", NULL, COLUMN_ID, NULL},
-                                                 {"address", "-> ", COLUMN_WORD, NULL},
-                                                 {"function", " in ", COLUMN_NAME, NULL},
-                                                 {"count", ": ", COLUMN_COUNT, NULL},
-                                                 {0}};
+static const struct view_column instruction_fields[] = {
+    {"address", "", SHOW_WORD, NULL}, {"text", "  ", SHOW_WORD, NULL}, {0}};
+static const struct view_column successor_fields[] = {{"block", NULL, SHOW_ID, NULL},
+                                                      {"address", "-> ", SHOW_WORD, NULL},
+                                                      {"function", " in ", SHOW_NAME, NULL},
+                                                      {"count", ": ", SHOW_COUNT, NULL},
+                                                      {0}};
 
 const struct view view_blocks = {
     "blocks",
     "Basic blocks",
-    (const struct column[]){{"id", NULL, COLUMN_ID, NULL},
-                            {"function", "function", COLUMN_NAME, NULL},
-                            {"module", NULL, COLUMN_FILE, NULL},
-                            {"address", NULL, COLUMN_WORD, NULL},
-                            {"size", NULL, COLUMN_COUNT, NULL},
-                            {"file", NULL, COLUMN_PATH, NULL},
-                            {"line", NULL, COLUMN_ID, NULL},
-                            {NULL, "line", COLUMN_FILE, NULL},
-                            {"executions", "runs", COLUMN_COUNT, NULL},
-                            {"taken", "taken", COLUMN_COUNT, NULL},
-                            {"disassembly", "", COLUMN_LIST, instruction_fields},
-                            {"successors", "", COLUMN_LIST, successor_fields},
-                            {0}},
+    (const struct view_column[]){{"id", NULL, SHOW_ID, NULL},
+                                 {"function", "function", SHOW_NAME, NULL},
+                                 {"module", NULL, SHOW_FILE, NULL},
+                                 {"address", NULL, SHOW_WORD, NULL},
+                                 {"size", NULL, SHOW_COUNT, NULL},
+                                 {"file", NULL, SHOW_PATH, NULL},
+                                 {"line", NULL, SHOW_ID, NULL},
+                                 {NULL, "line", SHOW_FILE, NULL},
+                                 {"executions", "runs", SHOW_COUNT, NULL},
+                                 {"taken", "taken", SHOW_COUNT, NULL},
+                                 {"disassembly", "", SHOW_LIST, instruction_fields},
+                                 {"successors", "", SHOW_LIST, successor_fields},
+                                 {0}},
     NEEDS(BY_BLOCK) | NEEDS_EDGES,
     .has_counters = true,
     .breakdown = BY_BLOCK,
@@ -289,7 +289,7 @@ static bool stand_opcode(const struct content *content, struct standing *standin
 const struct view view_mix = {
     "mix",
     "Instruction mix",
-    (const struct column[]){{"opcode", "opcode", COLUMN_WORD, NULL}, {0}},
+    (const struct view_column[]){{"opcode", "opcode", SHOW_WORD, NULL}, {0}},
     NEEDS(BY_OPCODE),
     .has_counters = true,
     .breakdown = BY_OPCODE,
@@ -323,16 +323,16 @@ static bool stand_feed(const struct content *content, struct standing *standing)
     return true;
 }
 
-static const struct column producer_fields[] = {{"opcode", NULL, COLUMN_WORD, NULL}, {0}};
+static const struct view_column producer_fields[] = {{"opcode", NULL, SHOW_WORD, NULL}, {0}};
 
 const struct view view_feeds = {
     "feeds",
     "Opcodes and what feeds them within a block",
-    (const struct column[]){{"opcode", "opcode", COLUMN_WORD, NULL},
-                            {"producers", "fed by", COLUMN_LIST, producer_fields},
-                            {"count", "count", COLUMN_COUNT, NULL},
-                            {NULL, "share", COLUMN_REAL, NULL},
-                            {0}},
+    (const struct view_column[]){{"opcode", "opcode", SHOW_WORD, NULL},
+                                 {"producers", "fed by", SHOW_LIST, producer_fields},
+                                 {"count", "count", SHOW_COUNT, NULL},
+                                 {NULL, "share", SHOW_REAL, NULL},
+                                 {0}},
     NEEDS_FEEDS,
     .row_count = count_feeds,
     .describe = describe_feed,

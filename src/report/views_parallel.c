@@ -23,13 +23,13 @@ static void describe_thread(const struct content *content, size_t index, struct 
 const struct view view_threads = {
     "threads",
     "Threads",
-    (const struct column[]){{"id", "thread", COLUMN_ID, NULL},
-                            {"tid", "tid", COLUMN_ID, NULL},
-                            {"process", "process", COLUMN_ID, NULL},
-                            {"pid", NULL, COLUMN_ID, NULL},
-                            {"rank", "rank", COLUMN_ID, NULL},
-                            {"program", "program", COLUMN_MODULE, NULL},
-                            {0}},
+    (const struct view_column[]){{"id", "thread", SHOW_ID, NULL},
+                                 {"tid", "tid", SHOW_ID, NULL},
+                                 {"process", "process", SHOW_ID, NULL},
+                                 {"pid", NULL, SHOW_ID, NULL},
+                                 {"rank", "rank", SHOW_ID, NULL},
+                                 {"program", "program", SHOW_MODULE, NULL},
+                                 {0}},
     NEEDS(BY_THREAD),
     ORDER_NATURAL,
     .has_counters = true,
@@ -55,15 +55,15 @@ static void describe_process(const struct content *content, size_t index, struct
 const struct view view_processes = {
     "processes",
     "Processes",
-    (const struct column[]){{"id", "process", COLUMN_ID, NULL},
-                            {"pid", "pid", COLUMN_ID, NULL},
-                            {"parent", "parent", COLUMN_ID, NULL},
-                            {"run", NULL, COLUMN_ID, NULL},
-                            {"rank", "rank", COLUMN_ID, NULL},
-                            {"program", "program", COLUMN_MODULE, NULL},
-                            ENDING_COLUMNS,
-                            {"threads", NULL, COLUMN_COUNT, NULL},
-                            {0}},
+    (const struct view_column[]){{"id", "process", SHOW_ID, NULL},
+                                 {"pid", "pid", SHOW_ID, NULL},
+                                 {"parent", "parent", SHOW_ID, NULL},
+                                 {"run", NULL, SHOW_ID, NULL},
+                                 {"rank", "rank", SHOW_ID, NULL},
+                                 {"program", "program", SHOW_MODULE, NULL},
+                                 ENDING_COLUMNS,
+                                 {"threads", NULL, SHOW_COUNT, NULL},
+                                 {0}},
     NEEDS(BY_PROCESS),
     ORDER_NATURAL,
     .has_counters = true,
@@ -87,10 +87,10 @@ static void describe_rank(const struct content *content, size_t index, struct ro
 const struct view view_ranks = {
     "ranks",
     "Ranks",
-    (const struct column[]){{"rank", "rank", COLUMN_ID, NULL},
-                            {"host", "host", COLUMN_NAME, NULL},
-                            {"threads", "threads", COLUMN_COUNT, NULL},
-                            {0}},
+    (const struct view_column[]){{"rank", "rank", SHOW_ID, NULL},
+                                 {"host", "host", SHOW_NAME, NULL},
+                                 {"threads", "threads", SHOW_COUNT, NULL},
+                                 {0}},
     NEEDS(BY_RANK),
     ORDER_NATURAL,
     .has_counters = true,
@@ -101,12 +101,12 @@ const struct view view_ranks = {
 
 /* clang-format off */
 #define SPREAD_COLUMNS                                                                             \
-    {"min", "min", COLUMN_COUNT, NULL},                                                            \
-    {"min_rank", "at rank", COLUMN_PLAIN, NULL},                                                   \
-    {"mean", "mean", COLUMN_COUNT, NULL},                                                          \
-    {"max", "max", COLUMN_COUNT, NULL},                                                            \
-    {"max_rank", "at rank", COLUMN_PLAIN, NULL},                                                   \
-    {"imbalance", "max/mean", COLUMN_REAL, NULL}
+    {"min", "min", SHOW_COUNT, NULL},                                                            \
+    {"min_rank", "at rank", SHOW_PLAIN, NULL},                                                   \
+    {"mean", "mean", SHOW_COUNT, NULL},                                                          \
+    {"max", "max", SHOW_COUNT, NULL},                                                            \
+    {"max_rank", "at rank", SHOW_PLAIN, NULL},                                                   \
+    {"imbalance", "max/mean", SHOW_REAL, NULL}
 /* clang-format on */
 
 static void add_spread(struct row *row, const struct spread *spread, size_t rank_count)
@@ -149,10 +149,10 @@ static bool stand_spread(const struct content *content, struct standing *standin
 const struct view view_imbalance = {
     "imbalance",
     "Balance between ranks",
-    (const struct column[]){{"work", "work", COLUMN_WORD, NULL},
-                            {"counter", "counter", COLUMN_WORD, NULL},
-                            SPREAD_COLUMNS,
-                            {0}},
+    (const struct view_column[]){{"work", "work", SHOW_WORD, NULL},
+                                 {"counter", "counter", SHOW_WORD, NULL},
+                                 SPREAD_COLUMNS,
+                                 {0}},
     NEEDS(BY_RANK),
     ORDER_FIXED,
     .row_count = count_spreads,
@@ -199,12 +199,12 @@ static bool function_spread_is_runtime(const struct content *content, size_t ind
 const struct view view_function_imbalance = {
     "function_imbalance",
     "Balance between ranks, by function",
-    (const struct column[]){{"counter", "counter", COLUMN_WORD, NULL},
-                            {"function", "function", COLUMN_NAME, NULL},
-                            {"module", NULL, COLUMN_FILE, NULL},
-                            {"work", NULL, COLUMN_WORD, NULL},
-                            SPREAD_COLUMNS,
-                            {0}},
+    (const struct view_column[]){{"counter", "counter", SHOW_WORD, NULL},
+                                 {"function", "function", SHOW_NAME, NULL},
+                                 {"module", NULL, SHOW_FILE, NULL},
+                                 {"work", NULL, SHOW_WORD, NULL},
+                                 SPREAD_COLUMNS,
+                                 {0}},
     NEEDS(BY_RANK) | NEEDS_FUNCTION_BALANCE,
     .row_count = count_function_spreads,
     .describe = describe_function_spread,

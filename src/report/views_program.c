@@ -1,7 +1,7 @@
 /* The views of the program as a whole. */
 #include "report/view.h"
 
-static const struct column string_fields[] = {{"text", NULL, COLUMN_WORD, NULL}, {0}};
+static const struct view_column string_fields[] = {{"text", NULL, SHOW_WORD, NULL}, {0}};
 
 static void add_strings(struct row *row, const profile_strings *strings)
 {
@@ -71,34 +71,34 @@ static void describe_run(const struct content *content, size_t index, struct row
     row_text(row, run->sonde_version);
 }
 
-static const struct column cache_fields[] = {{"level", NULL, COLUMN_ID, NULL},
-                                             {"kind", NULL, COLUMN_WORD, NULL},
-                                             {"bytes", NULL, COLUMN_COUNT, NULL},
-                                             {"line_bytes", NULL, COLUMN_COUNT, NULL},
-                                             {"ways", NULL, COLUMN_COUNT, NULL},
-                                             {"shared_by", NULL, COLUMN_COUNT, NULL},
-                                             {0}};
+static const struct view_column cache_fields[] = {{"level", NULL, SHOW_ID, NULL},
+                                                  {"kind", NULL, SHOW_WORD, NULL},
+                                                  {"bytes", NULL, SHOW_COUNT, NULL},
+                                                  {"line_bytes", NULL, SHOW_COUNT, NULL},
+                                                  {"ways", NULL, SHOW_COUNT, NULL},
+                                                  {"shared_by", NULL, SHOW_COUNT, NULL},
+                                                  {0}};
 
 const struct view view_runs = {
     "runs",
     "Runs",
-    (const struct column[]){{"id", "run", COLUMN_ID, NULL},
-                            {"rank", "rank", COLUMN_ID, NULL},
-                            {"command", "command", COLUMN_LIST, string_fields},
-                            {"options", NULL, COLUMN_LIST, string_fields},
-                            {"directory", NULL, COLUMN_PATH, NULL},
-                            {"started", "started", COLUMN_WORD, NULL},
-                            {"wall_seconds", "wall time", COLUMN_SECONDS, NULL},
-                            ENDING_COLUMNS,
-                            {"snapshot", NULL, COLUMN_FLAG, NULL},
-                            {"instructions_left_out", NULL, COLUMN_COUNT, NULL},
-                            {"notes", NULL, COLUMN_LIST, string_fields},
-                            {"host", "host", COLUMN_NAME, NULL},
-                            {"cpu_model", NULL, COLUMN_NAME, NULL},
-                            {"cpu_count", NULL, COLUMN_COUNT, NULL},
-                            {"caches", NULL, COLUMN_LIST, cache_fields},
-                            {"sonde_version", NULL, COLUMN_WORD, NULL},
-                            {0}},
+    (const struct view_column[]){{"id", "run", SHOW_ID, NULL},
+                                 {"rank", "rank", SHOW_ID, NULL},
+                                 {"command", "command", SHOW_LIST, string_fields},
+                                 {"options", NULL, SHOW_LIST, string_fields},
+                                 {"directory", NULL, SHOW_PATH, NULL},
+                                 {"started", "started", SHOW_WORD, NULL},
+                                 {"wall_seconds", "wall time", SHOW_SECONDS, NULL},
+                                 ENDING_COLUMNS,
+                                 {"snapshot", NULL, SHOW_FLAG, NULL},
+                                 {"instructions_left_out", NULL, SHOW_COUNT, NULL},
+                                 {"notes", NULL, SHOW_LIST, string_fields},
+                                 {"host", "host", SHOW_NAME, NULL},
+                                 {"cpu_model", NULL, SHOW_NAME, NULL},
+                                 {"cpu_count", NULL, SHOW_COUNT, NULL},
+                                 {"caches", NULL, SHOW_LIST, cache_fields},
+                                 {"sonde_version", NULL, SHOW_WORD, NULL},
+                                 {0}},
     .order = ORDER_FIXED,
     .row_count = count_runs,
     .describe = describe_run,
@@ -116,7 +116,7 @@ static void fill_total(const struct content *content, size_t index, struct row *
     row->counters = content->tally.total;
 }
 
-static const struct column no_columns[] = {{0}};
+static const struct view_column no_columns[] = {{0}};
 
 /* These two differ only in text, which lays them out itself. */
 const struct view view_totals = {
@@ -152,8 +152,8 @@ static void describe_ratio(const struct content *content, size_t index, struct r
 const struct view view_ratios = {
     "ratios",
     "Ratios",
-    (const struct column[]){
-        {"ratio", NULL, COLUMN_WORD, NULL}, {"value", NULL, COLUMN_REAL, NULL}, {0}},
+    (const struct view_column[]){
+        {"ratio", NULL, SHOW_WORD, NULL}, {"value", NULL, SHOW_REAL, NULL}, {0}},
     .order = ORDER_FIXED,
     .is_keyed = true,
     .row_count = count_ratios,
@@ -187,8 +187,8 @@ static bool stand_work(const struct content *content, struct standing *standing)
 const struct view view_work = {
     "work",
     "Own work and run-times (which include spin-waiting)",
-    (const struct column[]){
-        {"work", NULL, COLUMN_WORD, NULL}, {NULL, "work", COLUMN_WORD, NULL}, {0}},
+    (const struct view_column[]){
+        {"work", NULL, SHOW_WORD, NULL}, {NULL, "work", SHOW_WORD, NULL}, {0}},
     .order = ORDER_FIXED,
     .has_counters = true,
     .is_keyed = true,
