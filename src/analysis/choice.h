@@ -16,18 +16,35 @@ struct slice {
     bool stops_program;    /* when the slice is over */
 };
 
+struct shared_value {
+    size_t option;
+    char *text;
+};
+
 /* All zeros chooses nothing. */
 struct choice {
     void *settings[MAX_ANALYSES]; /* as in all_analyses; NULL if that one is not chosen */
     struct analysis_common common;
     struct slice slice;
-    size_t memory_limit;
+    size_t memory_limit; /* once settled, 0 only if nothing consumes the stream */
+    bool has_extra;      /* the caller adds a consumer of its own, for which a slice makes sense */
+
+    ARRAY(struct shared_value) shared_values; /* until it is settled */
+    struct profile_run host;                  /* may hold `common.caches`; freed with the choice */
 };
 
 /* The options of all analyses and the common ones, by a number from 0; NULL after the last. */
 const struct analysis_option *choice_option(size_t number);
-/* An analysis's own option also chooses it. The message names the option. */
+/* Whether the option is an analysis's name or a common one, rather than a setting under one. */
+bool choice_option_is_main(size_t number);
+/* An analysis's own option also chooses it. The message names the option.
+ *
+ * Analyses may share an option's name, if all or none take a value. It then sets each of them that
+ * is chosen in the end, and if none is, chooses the first. Its value is checked when settling. */
 int choice_take(struct choice *choice, size_t option, const char *text, struct error *error);
+/* The same by the option's name, without the dashes. `text` must be NULL just for a flag. */
+int choice_take_named(struct choice *choice, const char *name, const char *text,
+                      struct error *error);
 bool choice_needs_host(const struct choice *choice);
 /* After the last option, and after `common.caches` is set: refuses what is impossible. */
 int choice_settle(struct choice *choice, struct error *error);

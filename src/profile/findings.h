@@ -8,7 +8,7 @@
  * within their process. */
 #pragma once
 
-#include "profile/schema.h"
+#include "profile/finding_table.h"
 #include "stream/segment.h"
 
 struct findings;
@@ -17,7 +17,7 @@ struct findings;
 struct findings *findings_create(void);
 void findings_destroy(struct findings *findings);
 
-/* Copies the row, with its text and blobs. */
+/* Copies the row, with its text and blobs. Fails also if a value is out of its column's range. */
 int findings_add(struct findings *findings, const struct table *table, const void *row,
                  struct error *error);
 /* A sentence for the run's notes, on whatever is cut short, coarsened or doubtful. */
@@ -51,3 +51,20 @@ struct finding_names {
 /* After the last row: makes the findings independent of the stream. */
 int findings_seal(struct findings *findings, const struct finding_names *names,
                   struct error *error);
+
+/* What has been added. Before the seal, rows come as they were given, with a process of 0. */
+
+int findings_visit(const struct findings *findings, const struct table *table,
+                   finding_visitor *visit, void *context, struct error *error);
+const profile_strings *findings_notes(const struct findings *findings);
+const struct profile_analysis *findings_analyses(const struct findings *findings, size_t *count);
+
+/* Sealed findings, and where they go in a profile. They can be stored any number of times. */
+struct process_findings {
+    const struct findings *findings;
+    int32_t process;
+    /* By the source's name for a thread. A row that refers to a thread without a row here, or with
+     * PROFILE_NONE, is dropped. */
+    const int32_t *thread_rows;
+    size_t thread_count;
+};

@@ -11,7 +11,7 @@
 #include "base/array.h"
 #include "base/error.h"
 
-enum { PROFILE_FORMAT_VERSION = 1, PROFILE_NONE = -1 };
+enum { PROFILE_FORMAT_VERSION = 2, PROFILE_NONE = -1 };
 
 typedef ARRAY(char *) profile_strings;
 
@@ -108,6 +108,30 @@ struct profile_block {
     int32_t *locations; /* one for each instruction, each possibly PROFILE_NONE */
 };
 
+/* An instruction that a finding refers to. It may be in no block, and its function may be one that
+ * was not counted. */
+struct profile_instruction {
+    int32_t function;
+    uint64_t address; /* in the function's module */
+    int32_t location; /* or PROFILE_NONE */
+};
+
+/* One analysis of the event stream in one process. Its findings are in tables of its own. */
+struct profile_analysis {
+    int32_t process;
+    char *name;                    /* as its option, such as "working-set" */
+    uint64_t start_time, end_time; /* it saw the times after the first, up to the second */
+    bool is_estimate, is_slice;
+    bool is_cut_short; /* memory ran out at `end_time` */
+    uint32_t thread_count;
+};
+
+/* Bytes in a row of findings. `bytes` may be NULL if there are none. */
+struct blob {
+    const void *bytes;
+    size_t size;
+};
+
 /* All zeros is an empty profile. */
 struct profile {
     ARRAY(struct profile_run) runs;
@@ -120,6 +144,8 @@ struct profile {
     ARRAY(struct profile_function) functions;
     ARRAY(struct profile_location) locations;
     ARRAY(struct profile_block) blocks;
+    ARRAY(struct profile_instruction) instructions;
+    ARRAY(struct profile_analysis) analyses;
 };
 
 void profile_free(struct profile *profile);

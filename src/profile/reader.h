@@ -4,7 +4,7 @@
  * its block; a string is NULL only where profile.h says so. A block's bytes are not decoded. */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/finding_table.h"
 
 struct profile_reader;
 
@@ -17,5 +17,16 @@ int profile_reader_format_version(const struct profile_reader *reader);
  * the rows may be shown unless this succeeds. */
 int profile_reader_stream(struct profile_reader *reader, const struct profile_sink *sink,
                           struct error *error);
+
+/* Gives `visit` each row of an analysis's table; there are none if the table is absent. The same
+ * holds as for profile_reader_stream(), and a row's thread is one of its process. Only what the
+ * table's description says is checked: numbers by which findings refer to each other are not. */
+int profile_reader_findings(struct profile_reader *reader, const struct table *table,
+                            finding_visitor *visit, void *context, struct error *error);
+/* The same rows as an array. It belongs to the reader, with its text and blobs, and is read only
+ * once. For tables that are small enough. */
+int profile_reader_finding_rows(struct profile_reader *reader, const struct table *table,
+                                const void **rows, size_t *count, struct error *error);
+
 /* Accepts NULL. */
 void profile_reader_close(struct profile_reader *reader);

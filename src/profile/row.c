@@ -21,7 +21,8 @@ static bool is_in_range(const struct row_decoder *decoder, const struct column *
     case COLUMN_INDEX:
         return value->integer >= 0 && value->integer < INT32_MAX;
     case COLUMN_INT32:
-        return value->integer >= column->least && value->integer <= column->most;
+        return !column->has_range ||
+               (value->integer >= column->least && value->integer <= column->most);
     case COLUMN_BOOL:
         return value->integer == 0 || value->integer == 1;
     case COLUMN_SECONDS:
@@ -125,6 +126,8 @@ static enum row_verdict decode_field(const struct row_decoder *decoder, const st
             break;
         *(char **)field = strdup(value->bytes);
         return *(char **)field ? ROW_SOUND : ROW_NO_MEMORY;
+    default:
+        break;
     case COLUMN_CODE:
         return decode_code(value, row);
     case COLUMN_LOCATIONS:

@@ -8,9 +8,10 @@
 /* Each of these describes a field of `struct ROW`. */
 #define FIELD(field, column_type)                                                                  \
     .name = #field, .type = (column_type), .offset = offsetof(ROW, field)
-#define RANGE(field, from, to) FIELD(field, COLUMN_INT32), .least = (from), .most = (to)
+#define RANGE(field, from, to)                                                                     \
+    FIELD(field, COLUMN_INT32), .has_range = true, .least = (from), .most = (to)
 #define NATURAL(field) RANGE(field, 0, INT32_MAX)
-#define ANY_INT32(field) RANGE(field, INT32_MIN, INT32_MAX)
+#define ANY_INT32(field) FIELD(field, COLUMN_INT32)
 #define REFERENCE(field, table) FIELD(field, COLUMN_REFERENCE), .target = (table)
 #define OPTIONAL .is_optional = true
 #define ID .name = "id", .type = COLUMN_INDEX
@@ -137,6 +138,29 @@ static const struct column blocks[] = {
 };
 #undef ROW
 
+#define ROW struct profile_instruction
+static const struct column instructions[] = {
+    {ID},
+    {REFERENCE(function, TABLE_FUNCTIONS)},
+    {FIELD(address, COLUMN_INT64)},
+    {REFERENCE(location, TABLE_LOCATIONS), OPTIONAL},
+};
+#undef ROW
+
+#define ROW struct profile_analysis
+static const struct column analyses[] = {
+    {ID},
+    {REFERENCE(process, TABLE_PROCESSES)},
+    {FIELD(name, COLUMN_TEXT)},
+    {FIELD(start_time, COLUMN_INT64)},
+    {FIELD(end_time, COLUMN_INT64)},
+    {FIELD(is_estimate, COLUMN_BOOL)},
+    {FIELD(is_slice, COLUMN_BOOL)},
+    {FIELD(is_cut_short, COLUMN_BOOL)},
+    {FIELD(thread_count, COLUMN_UINT32)},
+};
+#undef ROW
+
 #define ROW struct profile_execution
 static const struct column executions[] = {
     {REFERENCE(thread, TABLE_THREADS)}, {REFERENCE(region, TABLE_REGIONS), OPTIONAL},
@@ -188,6 +212,8 @@ const struct table schema_tables[TABLE_COUNT] = {
     [TABLE_FUNCTIONS] = {"functions", 1, IN_PROFILE(functions)},
     [TABLE_LOCATIONS] = {"locations", 1, IN_PROFILE(locations)},
     [TABLE_BLOCKS] = {"blocks", 1, IN_PROFILE(blocks)},
+    [TABLE_INSTRUCTIONS] = {"instructions", 2, IN_PROFILE(instructions)},
+    [TABLE_ANALYSES] = {"analyses", 2, IN_PROFILE(analyses)},
     [TABLE_EXECUTIONS] = {"executions", 1, STREAMED(executions, 3)},
     [TABLE_EDGES] = {"edges", 1, STREAMED(edges, 4)},
     [TABLE_SUMS] = {"sums", 1, STREAMED(sums, 5)},

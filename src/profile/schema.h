@@ -3,7 +3,7 @@
 
 #include "profile/profile.h"
 
-enum { SCHEMA_APPLICATION_ID = 0x534f4e44 /* "SOND" */, SCHEMA_MOST_COLUMNS = 12 };
+enum { SCHEMA_APPLICATION_ID = 0x534f4e44 /* "SOND" */, SCHEMA_MOST_COLUMNS = 32 };
 
 /* Holds each table's row count and checksum. */
 #define SCHEMA_CONTENTS                                                                            \
@@ -26,6 +26,8 @@ enum table_id {
     TABLE_FUNCTIONS,
     TABLE_LOCATIONS,
     TABLE_BLOCKS,
+    TABLE_INSTRUCTIONS,
+    TABLE_ANALYSES,
     TABLE_EXECUTIONS,
     TABLE_EDGES,
     TABLE_SUMS,
@@ -33,9 +35,10 @@ enum table_id {
 };
 
 enum table_home {
-    HOME_PROFILE, /* an array in struct profile */
-    HOME_RUN,     /* an array in each struct profile_run */
-    HOME_STREAM,  /* passed to a sink; integers only */
+    HOME_PROFILE,  /* an array in struct profile */
+    HOME_RUN,      /* an array in each struct profile_run */
+    HOME_STREAM,   /* passed to a sink; integers only */
+    HOME_FINDINGS, /* an analysis's own (profile/finding_table.h); stored only if it has rows */
 };
 
 enum column_type {
@@ -43,9 +46,12 @@ enum column_type {
     COLUMN_RUN,       /* no field: the run whose array holds the row */
     COLUMN_REFERENCE, /* int32_t; to its own table, only to an earlier row */
     COLUMN_INT32,     /* or an enum */
-    COLUMN_INT64,     /* signed or not */
+    COLUMN_UINT32,
+    COLUMN_INT64, /* signed or not */
     COLUMN_BOOL,
     COLUMN_SECONDS,   /* double */
+    COLUMN_REAL,      /* double */
+    COLUMN_BLOB,      /* struct blob */
     COLUMN_TEXT,      /* char * */
     COLUMN_CODE,      /* a block's `bytes` and `size` */
     COLUMN_LOCATIONS, /* a block's `locations`, as a JSON array */
@@ -55,9 +61,10 @@ struct column {
     const char *name;
     enum column_type type;
     size_t offset;
-    bool is_optional;     /* text may be NULL, a reference PROFILE_NONE */
+    bool is_optional; /* text may be NULL, a reference PROFILE_NONE */
+    bool has_range;
     enum table_id target; /* of a reference */
-    int32_t least, most;  /* of an int32_t */
+    int64_t least, most;
 };
 
 struct table {

@@ -1,7 +1,7 @@
 /* Writes a profile aside and renames it into place, without file locks. */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/finding_table.h"
 
 struct profile_writer;
 
@@ -11,6 +11,10 @@ int profile_check_writable(const char *path, struct error *error);
 int profile_writer_open(const char *path, struct profile_writer **opened, struct error *error);
 /* Takes the streamed rows, in any order; rising keys are fastest. */
 struct profile_sink profile_writer_sink(struct profile_writer *writer);
+/* Adds a row to an analysis's table. Its references are rows of the profile, and its process is not
+ * before that of the table's last row. */
+int profile_writer_add_finding(struct profile_writer *writer, const struct table *table,
+                               const void *row, struct error *error);
 /* Adds the tables of `profile` and puts the file in place. */
 int profile_writer_commit(struct profile_writer *writer, const struct profile *profile,
                           struct error *error);

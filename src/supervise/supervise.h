@@ -6,6 +6,7 @@
 
 #include <limits.h>
 
+#include "analysis/choice.h"
 #include "analysis/scope.h"
 
 struct supervise_options {
@@ -20,7 +21,9 @@ struct supervise_options {
     const void *name_context;
 
     struct scope scope;
-    int32_t rank; /* or PROFILE_NONE */
+    struct choice choice;        /* settled */
+    const char *save_trace_path; /* or NULL */
+    int32_t rank;                /* or PROFILE_NONE */
     double snapshot_seconds;
     bool follows_children, has_fixed_addresses, starts_with_counting_off;
     bool avoids_fsgsbase, avoids_tuning;
