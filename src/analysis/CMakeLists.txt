@@ -1,1 +1,5 @@
 sonde_library(analysis sonde_stream sonde_isa sonde_symbols sonde_profile Threads::Threads)
+
+# For __has_include.
+file(GLOB listed CONFIGURE_DEPENDS */*.h)
+set_source_files_properties(list.c PROPERTIES OBJECT_DEPENDS "${listed}")

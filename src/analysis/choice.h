@@ -17,7 +17,7 @@ struct slice {
 };
 
 struct shared_value {
-    size_t option;
+    const char *name;
     char *text;
 };
 
@@ -33,10 +33,13 @@ struct choice {
     struct profile_run host;                  /* may hold `common.caches`; freed with the choice */
 };
 
-/* The options of all analyses and the common ones, by a number from 0; NULL after the last. */
-const struct analysis_option *choice_option(size_t number);
-/* Whether the option is an analysis's name or a common one, rather than a setting under one. */
-bool choice_option_is_main(size_t number);
+struct choice_option {
+    const char *name, *argument, *help; /* as in struct analysis_option */
+    bool is_setting;                    /* of the analysis before it */
+};
+
+/* The options of all analyses and the common ones, by a number from 0; false after the last. */
+bool choice_option(size_t number, struct choice_option *option);
 /* An analysis's own option also chooses it. The message names the option.
  *
  * Analyses may share an option's name, if all or none take a value. It then sets each of them that

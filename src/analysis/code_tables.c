@@ -8,7 +8,13 @@ enum { WORTH_SYSTEM_LINES = 1000000 };
 
 struct ranked {
     struct place place;
-    int32_t instruction;
+    int32_t instruction; /* in the block map, or among the named places */
+    bool is_named;
+};
+
+struct known_function {
+    int32_t row; /* PROFILE_NONE until it is needed */
+    bool is_in_scope;
 };
 
 /* What symbols say of one instruction. */
@@ -21,19 +27,25 @@ struct description {
 struct filler {
     struct profile *profile;
     struct block_map *map;
+    struct named_code *named;
     struct scope *scope;
     struct error *error;
     ARRAY(struct ranked) order;
     ARRAY(uint64_t) module_instructions;
     ARRAY(struct description) descriptions; /* by instruction */
     struct intern function_keys, file_keys, inlined_keys, location_keys;
-    ARRAY(int32_t) function_rows; /* by key; PROFILE_NONE if the function is left out */
+    ARRAY(struct known_function) functions; /* by key */
 
     /* The module at hand. */
     size_t module;
     const char *module_path;
     int32_t module_row; /* PROFILE_NONE until it has a function */
     struct symbols *symbols;
+
+    /* The piece of a function at hand. */
+    struct symbols_function piece;
+    int32_t function; /* its key */
+    bool has_block;
 };
 
 static int compare_ranked(const void *left, const void *right)
@@ -43,6 +55,8 @@ static int compare_ranked(const void *left, const void *right)
         return COMPARE(a->place.module, b->place.module);
     if (a->place.offset != b->place.offset)
         return COMPARE(a->place.offset, b->place.offset);
+    if (a->is_named != b->is_named)
+        return COMPARE(a->is_named, b->is_named);
     return COMPARE(a->instruction, b->instruction);
 }
 
@@ -84,11 +98,10 @@ static bool find_file(struct filler *filler, const char *path, int32_t *number)
     return copy_text(&row->path, path);
 }
 
-static bool add_function_row(struct filler *filler, const struct symbols_function *function)
+static bool add_function_row(struct filler *filler)
 {
-    if (!scope_has_code(filler->scope, filler->module_path, function->name, function->symbol))
-        return array_push(&filler->function_rows, PROFILE_NONE);
-    int32_t number = (int32_t)filler->profile->functions.count;
+    const struct symbols_function *function = &filler->piece;
+    filler->functions.items[filler->function].row = (int32_t)filler->profile->functions.count;
     struct profile_function *row = array_extend(&filler->profile->functions, 1);
     if (!row || (filler->module_row == PROFILE_NONE && !add_module_row(filler)))
         return false;
@@ -96,25 +109,25 @@ static bool add_function_row(struct filler *filler, const struct symbols_functio
     row->address = function->address;
     row->line = (int32_t)function->line;
     return copy_text(&row->name, function->name) && copy_text(&row->symbol, function->symbol) &&
-           find_file(filler, function->file, &row->file) &&
-           array_push(&filler->function_rows, number);
+           find_file(filler, function->file, &row->file);
 }
 
-/* Returns the function's key, or -1. */
-static int32_t find_function(struct filler *filler, uint64_t address,
-                             struct symbols_function *function)
+static int enter_piece(struct filler *filler, uint64_t address)
 {
+    struct symbols_function *piece = &filler->piece;
     const char *slash = strrchr(filler->module_path, '/');
-    *function = (struct symbols_function){.end = UINT64_MAX,
-                                          .name = slash ? slash + 1 : filler->module_path};
-    if (filler->symbols && symbols_function_at(filler->symbols, address, function, filler->error))
+    *piece = (struct symbols_function){.end = UINT64_MAX,
+                                       .name = slash ? slash + 1 : filler->module_path};
+    if (filler->symbols && symbols_function_at(filler->symbols, address, piece, filler->error))
         return -1;
-    struct place key = {filler->module, function->address};
-    int32_t number = intern_add(&filler->function_keys, &key, sizeof key);
-    if (number < 0 ||
-        (number == (int32_t)filler->function_rows.count && !add_function_row(filler, function)))
-        return error_no_memory(filler->error);
-    return number;
+    struct place key = {filler->module, piece->address};
+    filler->function = intern_add(&filler->function_keys, &key, sizeof key);
+    filler->has_block = false;
+    if (filler->function != (int32_t)filler->functions.count)
+        return filler->function < 0 ? error_no_memory(filler->error) : 0;
+    struct known_function known = {PROFILE_NONE, scope_has_code(filler->scope, filler->module_path,
+                                                                piece->name, piece->symbol)};
+    return array_push(&filler->functions, known) ? 0 : error_no_memory(filler->error);
 }
 
 static bool find_frame(struct filler *filler, const struct symbols_frame *frame, int32_t *location)
@@ -137,15 +150,18 @@ static bool find_frame(struct filler *filler, const struct symbols_frame *frame,
     return copy_text(&row->inlined, frame->inlined);
 }
 
-static int find_location(struct filler *filler, struct description *description)
+/* Also gives the function at hand a row, if it has none. */
+static int find_location(struct filler *filler, uint64_t address, int32_t *location)
 {
     struct symbols_frame frames[SYMBOLS_MAX_FRAMES];
-    description->location = PROFILE_NONE;
-    if (!filler->symbols || filler->function_rows.items[description->function] == PROFILE_NONE)
+    *location = PROFILE_NONE;
+    if (filler->functions.items[filler->function].row == PROFILE_NONE && !add_function_row(filler))
+        return error_no_memory(filler->error);
+    if (!filler->symbols)
         return 0;
-    int count = symbols_frames_at(filler->symbols, description->address, frames, filler->error);
+    int count = symbols_frames_at(filler->symbols, address, frames, filler->error);
     for (int i = count - 1; i >= 0; i--)
-        if (frames[i].file && !find_frame(filler, &frames[i], &description->location))
+        if (frames[i].file && !find_frame(filler, &frames[i], location))
             return error_no_memory(filler->error);
     return count < 0 ? -1 : 0;
 }
@@ -172,10 +188,37 @@ static int open_module(struct filler *filler, struct modules *modules, size_t mo
 }
 
 /* Also ends blocks where one function runs on into the next. */
+static int describe_counted(struct filler *filler, int32_t instruction, uint64_t address)
+{
+    const struct symbols_function *piece = &filler->piece;
+    int32_t spot = filler->map->instructions.items[instruction].spot;
+    filler->map->spots.items[spot].starts_block |= !filler->has_block;
+    filler->has_block = true;
+    struct description *description = &filler->descriptions.items[instruction];
+    *description = (struct description){.address = address,
+                                        .function = filler->function,
+                                        .location = PROFILE_NONE,
+                                        .is_entry = piece->part == SYMBOLS_WHOLE &&
+                                                    (address == piece->start || !filler->symbols),
+                                        .is_openmp_body = piece->part == SYMBOLS_OPENMP_BODY,
+                                        .is_split_body = piece->is_split_body};
+    if (!filler->functions.items[filler->function].is_in_scope)
+        return 0;
+    return find_location(filler, address, &description->location);
+}
+
+static int describe_named(struct filler *filler, int32_t number, uint64_t address)
+{
+    struct profile_instruction row = {.address = address};
+    if (find_location(filler, address, &row.location))
+        return -1;
+    row.function = filler->functions.items[filler->function].row;
+    filler->named->rows.items[number] = (int32_t)filler->profile->instructions.count;
+    return array_push(&filler->profile->instructions, row) ? 0 : error_no_memory(filler->error);
+}
+
 static int describe_instructions(struct filler *filler, struct modules *modules)
 {
-    struct symbols_function piece = {0};
-    int32_t function = 0;
     ARRAY_EACH (ranked, &filler->order) {
         bool is_new_module =
             ranked == filler->order.items || ranked->place.module != filler->module;
@@ -184,20 +227,11 @@ static int describe_instructions(struct filler *filler, struct modules *modules)
         uint64_t address = ranked->place.offset;
         if (filler->symbols)
             symbols_address_of_offset(filler->symbols, ranked->place.offset, &address);
-        if (is_new_module || address < piece.start || address >= piece.end) {
-            if ((function = find_function(filler, address, &piece)) < 0)
-                return -1;
-            int32_t spot = filler->map->instructions.items[ranked->instruction].spot;
-            filler->map->spots.items[spot].starts_block = true;
-        }
-        struct description *description = &filler->descriptions.items[ranked->instruction];
-        *description = (struct description){
-            .address = address,
-            .function = function,
-            .is_entry = piece.part == SYMBOLS_WHOLE && (address == piece.start || !filler->symbols),
-            .is_openmp_body = piece.part == SYMBOLS_OPENMP_BODY,
-            .is_split_body = piece.is_split_body};
-        if (find_location(filler, description))
+        if ((is_new_module || address < filler->piece.start || address >= filler->piece.end) &&
+            enter_piece(filler, address))
+            return -1;
+        if (ranked->is_named ? describe_named(filler, ranked->instruction, address)
+                             : describe_counted(filler, ranked->instruction, address))
             return -1;
     }
     return 0;
@@ -231,12 +265,15 @@ static int add_blocks(struct filler *filler, block_roles *roles)
     if (!array_extend(roles, filler->map->blocks.count))
         return error_no_memory(filler->error);
     ARRAY_EACH (ranked, &filler->order) {
+        if (ranked->is_named)
+            continue;
         const struct code_instruction *first =
             &filler->map->instructions.items[ranked->instruction];
         const struct description *description = &filler->descriptions.items[ranked->instruction];
         if (first->index != 0)
             continue;
-        int32_t function = filler->function_rows.items[description->function];
+        const struct known_function *known = &filler->functions.items[description->function];
+        int32_t function = known->is_in_scope ? known->row : PROFILE_NONE;
         roles->items[first->block] = (struct block_role){
             .row = function == PROFILE_NONE ? PROFILE_NONE : (int32_t)filler->profile->blocks.count,
             .function = description->function,
@@ -252,16 +289,20 @@ static int add_blocks(struct filler *filler, block_roles *roles)
 
 static int rank_instructions(struct filler *filler, size_t module_count)
 {
-    size_t count = filler->map->instructions.count;
-    if (!array_extend(&filler->order, count) || !array_extend(&filler->descriptions, count))
+    size_t count = filler->map->instructions.count, named = intern_count(&filler->named->places);
+    if (!array_extend(&filler->order, count + named) ||
+        !array_extend(&filler->descriptions, count) || !array_extend(&filler->named->rows, named))
         return error_no_memory(filler->error);
-    for (size_t i = 0; i < count; i++) {
-        struct place place = block_map_place(filler->map, filler->map->instructions.items[i].spot);
-        if (place.module >= module_count)
+    for (int32_t i = 0; i < (int32_t)count; i++)
+        filler->order.items[i] = (struct ranked){
+            block_map_place(filler->map, filler->map->instructions.items[i].spot), i, false};
+    for (int32_t i = 0; i < (int32_t)named; i++)
+        filler->order.items[count + i] = (struct ranked){
+            *(const struct place *)intern_key(&filler->named->places, i, NULL), i, true};
+    ARRAY_EACH (ranked, &filler->order)
+        if (ranked->place.module >= module_count)
             return error_set(filler->error,
                              "the program has overwritten Sonde's record of its code");
-        filler->order.items[i] = (struct ranked){place, (int32_t)i};
-    }
     array_sort(&filler->order, compare_ranked);
     return 0;
 }
@@ -283,10 +324,11 @@ static int weigh_modules(struct filler *filler, const struct counts *counts, siz
 }
 
 int code_tables_fill(struct profile *profile, block_roles *roles, struct block_map *map,
-                     const struct counts *counts, struct modules *modules, struct scope *scope,
-                     struct error *error)
+                     const struct counts *counts, struct named_code *named, struct modules *modules,
+                     struct scope *scope, struct error *error)
 {
-    struct filler filler = {.profile = profile, .map = map, .scope = scope, .error = error};
+    struct filler filler = {
+        .profile = profile, .map = map, .named = named, .scope = scope, .error = error};
     bool has_failed = rank_instructions(&filler, modules_count(modules)) ||
                       weigh_modules(&filler, counts, modules_count(modules)) ||
                       describe_instructions(&filler, modules) ||
@@ -294,7 +336,7 @@ int code_tables_fill(struct profile *profile, block_roles *roles, struct block_m
     array_free(&filler.order);
     array_free(&filler.module_instructions);
     array_free(&filler.descriptions);
-    array_free(&filler.function_rows);
+    array_free(&filler.functions);
     intern_free(&filler.function_keys);
     intern_free(&filler.file_keys);
     intern_free(&filler.inlined_keys);

@@ -6,6 +6,7 @@
 #include "analysis/block_map.h"
 #include "analysis/modules.h"
 #include "analysis/scope.h"
+#include "base/intern.h"
 
 /* What counting calls needs to know of a basic block. */
 struct block_role {
@@ -17,7 +18,13 @@ struct block_role {
 
 typedef ARRAY(struct block_role) block_roles;
 
+/* The instructions that findings refer to. All zeros is none. */
+struct named_code {
+    struct intern places;
+    ARRAY(int32_t) rows; /* of `instructions`, for each place, once the tables are filled */
+};
+
 /* Forms the map's blocks, and gives each a role. Adds to the notes of the profile's run. */
 int code_tables_fill(struct profile *profile, block_roles *roles, struct block_map *map,
-                     const struct counts *counts, struct modules *modules, struct scope *scope,
-                     struct error *error);
+                     const struct counts *counts, struct named_code *named, struct modules *modules,
+                     struct scope *scope, struct error *error);

@@ -3,6 +3,7 @@
 #include "analysis/count_rows.h"
 
 #include "analysis/code_tables.h"
+#include "analysis/finding_rows.h"
 
 /* A basic block's figures in the batch at hand. */
 struct figures {
@@ -326,12 +327,13 @@ static int write_batches(struct writer *writer, struct scope *scope)
     return 0;
 }
 
-int count_rows_write(const struct counts *counts, struct modules *modules, struct scope *scope,
-                     struct profile *profile, const struct profile_sink *sink, struct error *error)
+static int write_rows(const struct counts *counts, struct named_code *named,
+                      struct modules *modules, struct scope *scope, struct profile *profile,
+                      const struct profile_sink *sink, struct error *error)
 {
     struct writer writer = {.counts = counts, .profile = profile, .sink = sink, .error = error};
     bool has_failed = block_map_build(&writer.map, counts, error) ||
-                      code_tables_fill(profile, &writer.roles, &writer.map, writer.counts, modules,
+                      code_tables_fill(profile, &writer.roles, &writer.map, counts, named, modules,
                                        scope, error) ||
                       write_batches(&writer, scope);
     block_map_free(&writer.map);
@@ -342,5 +344,28 @@ int count_rows_write(const struct counts *counts, struct modules *modules, struc
     array_free(&writer.sums);
     array_free(&writer.executions);
     intern_free(&writer.region_entry_keys);
+    return has_failed ? -1 : 0;
+}
+
+int count_rows_write(const struct counts *counts, struct modules *modules, struct scope *scope,
+                     struct profile *profile, const struct profile_sink *sink, struct error *error)
+{
+    struct named_code none = {0};
+    int result = write_rows(counts, &none, modules, scope, profile, sink, error);
+    array_free(&none.rows);
+    return result;
+}
+
+int count_rows_store(const struct counts *counts, const struct process_findings *findings,
+                     size_t finding_count, struct modules *modules, struct scope *scope,
+                     struct profile *profile, struct profile_writer *writer, struct error *error)
+{
+    struct profile_sink sink = profile_writer_sink(writer);
+    struct named_code named = {0};
+    bool has_failed = finding_rows_name_code(findings, finding_count, &named, error) ||
+                      write_rows(counts, &named, modules, scope, profile, &sink, error) ||
+                      finding_rows_write(findings, finding_count, &named, profile, writer, error);
+    intern_free(&named.places);
+    array_free(&named.rows);
     return has_failed ? -1 : 0;
 }

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cli/analysis_options.h"
 #include "cli/cli.h"
 #include "cli/run_job.h"
 #include "cli/run_lists.h"
@@ -20,7 +21,7 @@ enum { RUN_FAILED = 125, RUN_CANNOT_EXECUTE = 126, RUN_NOT_FOUND = 127, GO_ON = 
 enum { DEFAULT_SNAPSHOT_SECONDS = 180 };
 
 static const char help[] =
-    "Usage: sonde run [OPTION...] [--] PROGRAM [ARG...]\n"
+    "Usage: sonde run [OPTION...] [ANALYSIS...] [--] PROGRAM [ARG...]\n"
     "Runs PROGRAM, counts what it and its children do, and writes a profile.\n"
     "\n"
     "  -o, --output FILE        the profile; %p is the process id and %r the MPI rank\n"
@@ -34,6 +35,7 @@ static const char help[] =
     "      --no-fsgsbase        take the slower path of kernels without FSGSBASE\n"
     "      --no-tuning          use no code that is tuned for this kind of CPU\n"
     "      --all-lines          find source lines even in system libraries that barely ran\n"
+    "      --save-trace FILE    also write the run as a drmemtrace file, for simulators\n"
     "\n"
     "What to count:\n"
     "      --region LIST            only inside these regions of sonde/region.h\n"
@@ -45,6 +47,9 @@ static const char help[] =
     "      --exclude-function LIST  all but the code of these functions\n"
     "      --exclude-module LIST    all but the code of these programs and libraries\n"
     "A LIST is names or wildcards separated by commas, or @FILE with one on each line.\n"
+    "\n";
+
+static const char help_ending[] =
     "\n"
     "Sonde ends as the program did. Its own statuses are 125 (it failed), 126 (the program cannot\n"
     "be run) and 127 (the program was not found).\n"
@@ -52,6 +57,7 @@ static const char help[] =
     "Examples:\n"
     "  sonde run -o gzip.sonde -- gzip -9 -k data\n"
     "  sonde run --region-function solve -- ./app input\n"
+    "  sonde run --working-set --reuse --skip 1G --length 500M -- ./app input\n"
     "  mpirun -n 4 sonde run -o app.%r.sonde -- ./app\n";
 
 enum {
@@ -70,6 +76,7 @@ enum {
     INCLUDE_MODULE,
     EXCLUDE_FUNCTION,
     EXCLUDE_MODULE,
+    SAVE_TRACE,
 };
 
 static const struct option long_options[] = {
@@ -91,8 +98,12 @@ static const struct option long_options[] = {
     {"include-module", required_argument, NULL, INCLUDE_MODULE},
     {"exclude-function", required_argument, NULL, EXCLUDE_FUNCTION},
     {"exclude-module", required_argument, NULL, EXCLUDE_MODULE},
+    {"save-trace", required_argument, NULL, SAVE_TRACE},
     {0},
 };
+
+/* The options of the first release come first. Their abbreviations outrank later options. */
+enum { FIRST_RELEASE_OPTIONS = 18 };
 
 struct run {
     struct supervise_options options;
@@ -155,6 +166,8 @@ static int take_option(struct run *run, int option, char **argv)
     switch (option) {
     case 'h':
         fputs(help, stdout);
+        analysis_options_print_help(stdout);
+        fputs(help_ending, stdout);
         return cli_finish_output(RUN_FAILED);
     case 'o':
         run->output.pattern = optarg;
@@ -172,7 +185,7 @@ static int take_option(struct run *run, int option, char **argv)
         options->avoids_fsgsbase = true;
         return GO_ON;
     case NO_TUNING:
-        options->avoids_tuning = true;
+        options->avoids_tuning = options->choice.common.avoids_tuning = true;
         return GO_ON;
     case ALL_LINES:
         scope->wants_all_lines = true;
@@ -180,6 +193,10 @@ static int take_option(struct run *run, int option, char **argv)
     case COUNTING_OFF:
         options->starts_with_counting_off = true;
         return GO_ON;
+    case SAVE_TRACE:
+        options->save_trace_path = optarg;
+        options->choice.has_extra = true;
+        return *optarg ? GO_ON : cli_usage_error(RUN_FAILED, "run", "--save-trace takes a path");
     case RANKS:
         return take_ranks(run);
     case SNAPSHOT_EVERY:
@@ -202,13 +219,30 @@ static int take_option(struct run *run, int option, char **argv)
     }
 }
 
+static int take_options(struct run *run, int argc, char **argv)
+{
+    struct option *options = analysis_options_join(long_options, FIRST_RELEASE_OPTIONS);
+    if (!options)
+        return cli_usage_error(RUN_FAILED, "run", "out of memory");
+    struct error error;
+    int status = GO_ON, option;
+    while (status == GO_ON && (option = getopt_long(argc, argv, "+:ho:q", options, NULL)) != -1) {
+        if (option < ANALYSIS_OPTION_FIRST)
+            status = take_option(run, option, argv);
+        else if (analysis_options_take(&run->options.choice, option, &error))
+            status = cli_usage_error(RUN_FAILED, "run", "%s", error.message);
+    }
+    free(options);
+    if (status == GO_ON && analysis_options_settle(&run->options.choice, &error))
+        return cli_usage_error(RUN_FAILED, "run", "%s", error.message);
+    return status;
+}
+
 static int parse_arguments(struct run *run, int argc, char **argv)
 {
-    for (int option; (option = getopt_long(argc, argv, "+:ho:q", long_options, NULL)) != -1;) {
-        int status = take_option(run, option, argv);
-        if (status != GO_ON)
-            return status;
-    }
+    int status = take_options(run, argc, argv);
+    if (status != GO_ON)
+        return status;
     if (optind == argc) {
         cli_usage_error(RUN_FAILED, "run", "no program to run");
         return RUN_FAILED;
@@ -351,5 +385,6 @@ int run_command(int argc, char **argv)
     if (status == GO_ON)
         status = run_program(&run);
     scope_free(&run.options.scope);
+    choice_free(&run.options.choice);
     return status;
 }

@@ -68,3 +68,15 @@ struct process_findings {
     const int32_t *thread_rows;
     size_t thread_count;
 };
+
+/* The places of the instructions that sealed findings refer to. */
+typedef ARRAY(struct place) finding_places;
+int findings_list_places(const struct findings *findings, finding_places *places,
+                         struct error *error);
+
+struct profile_writer;
+
+/* Writes the rows, and adds to `profile.analyses`. `instruction_rows` has a row for each place that
+ * findings_list_places() gives. Processes must come in order. */
+int findings_store(const struct process_findings *stored, const int32_t *instruction_rows,
+                   struct profile *profile, struct profile_writer *writer, struct error *error);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "profile/merge_counts.h"
+#include "profile/merge_findings.h"
 #include "profile/reader.h"
 #include "profile/writer.h"
 
@@ -87,6 +88,21 @@ static bool append_processes(struct profile *merged, const struct profile *input
     return true;
 }
 
+static bool append_analyses(struct profile *merged, const struct profile *input)
+{
+    ARRAY_EACH (analysis, &input->analyses) {
+        struct profile_analysis *copy = array_extend(&merged->analyses, 1);
+        if (!copy)
+            return false;
+        *copy = *analysis;
+        copy->process += (int32_t)merged->processes.count;
+        copy->name = strdup(analysis->name);
+        if (!copy->name)
+            return false;
+    }
+    return true;
+}
+
 /* A table goes before those it refers to, whose counts are then still the offsets to add. */
 static bool append_runs(struct merge *merge, const struct profile *input)
 {
@@ -106,7 +122,7 @@ static bool append_runs(struct merge *merge, const struct profile *input)
         if (!array_push(&merged->threads, copy))
             return false;
     }
-    if (!append_processes(merged, input))
+    if (!append_analyses(merged, input) || !append_processes(merged, input))
         return false;
     for (size_t at = 0; at < input->runs.count; at++)
         if (!append_run(merged, &input->runs.items[at]))
@@ -173,11 +189,13 @@ static int add_profile(struct merge *merge, struct profile_reader *reader, const
 {
     const struct profile *input = profile_reader_profile(reader);
     int32_t first_thread = merge->merged.threads.count;
+    int32_t first_process = merge->merged.processes.count;
     if (unifier_add(&merge->unifier, input, error))
         return -1;
     if (!append_runs(merge, input))
         return error_no_memory(error);
-    if (admit_runs(merge, input, path, error))
+    if (admit_runs(merge, input, path, error) ||
+        merge_findings(reader, &merge->unifier, first_process, first_thread, merge->writer, error))
         return -1;
     struct profile_sink output = profile_writer_sink(merge->writer);
     return merge_counts(reader, &merge->unifier, first_thread, &output, error);

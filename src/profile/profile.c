@@ -25,7 +25,7 @@ void profile_strings_free(profile_strings *strings)
     array_free(strings);
 }
 
-static void free_run(struct profile_run *run)
+void profile_run_free(struct profile_run *run)
 {
     free(run->sonde_version);
     profile_strings_free(&run->command);
@@ -62,16 +62,20 @@ static void free_code(struct profile *profile)
     array_free(&profile->functions);
     array_free(&profile->locations);
     array_free(&profile->blocks);
+    array_free(&profile->instructions);
 }
 
 void profile_free(struct profile *profile)
 {
     ARRAY_EACH (run, &profile->runs)
-        free_run(run);
+        profile_run_free(run);
     ARRAY_EACH (process, &profile->processes)
         free(process->program);
     ARRAY_EACH (region, &profile->regions)
         free(region->name);
+    ARRAY_EACH (analysis, &profile->analyses)
+        free(analysis->name);
+    array_free(&profile->analyses);
     array_free(&profile->runs);
     array_free(&profile->processes);
     array_free(&profile->threads);

@@ -149,6 +149,7 @@ struct profile {
 };
 
 void profile_free(struct profile *profile);
+void profile_run_free(struct profile_run *run);
 
 /* In the streamed rows, `region` is PROFILE_NONE outside all regions. The fields before the
  * counts are a row's key, and no key appears twice. */

@@ -5,32 +5,93 @@
 
 enum { LONGEST_INSTRUCTION = 15 };
 
+struct value row_get(const struct column *column, const void *row)
+{
+    const void *field = (const char *)row + column->offset;
+    switch (column->type) {
+    case COLUMN_REFERENCE:
+    case COLUMN_INT32:
+        return (struct value){.integer = *(const int32_t *)field};
+    case COLUMN_UINT32:
+        return (struct value){.integer = *(const uint32_t *)field};
+    case COLUMN_INT64:
+        return (struct value){.integer = *(const int64_t *)field};
+    case COLUMN_BOOL:
+        return (struct value){.integer = *(const bool *)field};
+    case COLUMN_SECONDS:
+    case COLUMN_REAL: /* SQLite drops the sign of a zero; the checksum must as well */
+        return (struct value){.real = *(const double *)field + 0.0};
+    case COLUMN_TEXT: {
+        const char *text = *(char *const *)field;
+        return (struct value){.bytes = text, .size = text ? strlen(text) : 0};
+    }
+    case COLUMN_BLOB: {
+        const struct blob *blob = field;
+        return (struct value){.bytes = blob->size ? blob->bytes : "", .size = blob->size};
+    }
+    default:
+        return (struct value){0};
+    }
+}
+
+void row_set(const struct column *column, void *row, const struct value *value)
+{
+    void *field = (char *)row + column->offset;
+    switch (column->type) {
+    case COLUMN_REFERENCE:
+    case COLUMN_INT32:
+    case COLUMN_UINT32:
+        *(uint32_t *)field = value->integer;
+        break;
+    case COLUMN_INT64:
+        *(int64_t *)field = value->integer;
+        break;
+    case COLUMN_BOOL:
+        *(bool *)field = value->integer;
+        break;
+    case COLUMN_SECONDS:
+    case COLUMN_REAL:
+        *(double *)field = value->real;
+        break;
+    case COLUMN_TEXT:
+        *(const char **)field = value->bytes;
+        break;
+    case COLUMN_BLOB:
+        *(struct blob *)field = (struct blob){value->bytes, value->size};
+        break;
+    default:
+        break;
+    }
+}
+
 static bool is_reference(const struct row_decoder *decoder, enum table_id target, int64_t index,
                          bool is_optional)
 {
     return (uint64_t)index < decoder->row_counts[target] || (is_optional && index == PROFILE_NONE);
 }
 
-static bool is_in_range(const struct row_decoder *decoder, const struct column *column,
-                        const struct value *value)
+bool row_value_fits(const struct column *column, const struct value *value)
 {
+    if (column->has_range && (value->integer < column->least || value->integer > column->most))
+        return false;
     switch (column->type) {
-    case COLUMN_RUN:
-    case COLUMN_REFERENCE:
-        return is_reference(decoder, column->target, value->integer, column->is_optional);
     case COLUMN_INDEX:
         return value->integer >= 0 && value->integer < INT32_MAX;
     case COLUMN_INT32:
-        return !column->has_range ||
-               (value->integer >= column->least && value->integer <= column->most);
+        return value->integer >= INT32_MIN && value->integer <= INT32_MAX;
+    case COLUMN_UINT32:
+        return value->integer >= 0 && value->integer <= UINT32_MAX;
     case COLUMN_BOOL:
         return value->integer == 0 || value->integer == 1;
     case COLUMN_SECONDS:
         return isfinite(value->real) && value->real >= 0;
+    case COLUMN_REAL:
+        return isfinite(value->real);
     case COLUMN_TEXT:
     case COLUMN_LOCATIONS:
         return value->bytes && strlen(value->bytes) == value->size;
     case COLUMN_CODE:
+    case COLUMN_BLOB:
         return value->bytes != NULL;
     default:
         return true;
@@ -53,7 +114,11 @@ static bool fetch_value(const struct row_decoder *decoder, const struct column *
             storage == SQLITE_TEXT ? sqlite3_value_text(stored) : sqlite3_value_blob(stored);
         value->size = sqlite3_value_bytes(stored);
     }
-    return is_in_range(decoder, column, value);
+    if (column->type == COLUMN_BLOB && !value->size)
+        value->bytes = "";
+    if (column->type == COLUMN_RUN || column->type == COLUMN_REFERENCE)
+        return is_reference(decoder, column->target, value->integer, column->is_optional);
+    return row_value_fits(column, value);
 }
 
 enum row_verdict row_fetch(struct row_decoder *decoder, const struct table *table,
@@ -100,39 +165,18 @@ static enum row_verdict decode_locations(const struct row_decoder *decoder, cons
     return strcmp(text, "]") == 0 ? ROW_SOUND : ROW_UNSOUND;
 }
 
-static enum row_verdict decode_field(const struct row_decoder *decoder, const struct column *column,
-                                     const struct value *value, void *row)
+static enum row_verdict decode_field(const struct row_decoder *decoder, const struct table *table,
+                                     const struct column *column, struct value value, void *row)
 {
-    void *field = (char *)row + column->offset;
-    switch (column->type) {
-    case COLUMN_INDEX:
-    case COLUMN_RUN:
-        break;
-    case COLUMN_REFERENCE:
-    case COLUMN_INT32:
-        *(int32_t *)field = value->integer;
-        break;
-    case COLUMN_INT64:
-        *(int64_t *)field = value->integer;
-        break;
-    case COLUMN_BOOL:
-        *(bool *)field = value->integer;
-        break;
-    case COLUMN_SECONDS:
-        *(double *)field = value->real;
-        break;
-    case COLUMN_TEXT:
-        if (!value->bytes)
-            break;
-        *(char **)field = strdup(value->bytes);
-        return *(char **)field ? ROW_SOUND : ROW_NO_MEMORY;
-    default:
-        break;
-    case COLUMN_CODE:
-        return decode_code(value, row);
-    case COLUMN_LOCATIONS:
-        return decode_locations(decoder, value->bytes, row);
+    if (column->type == COLUMN_CODE)
+        return decode_code(&value, row);
+    if (column->type == COLUMN_LOCATIONS)
+        return decode_locations(decoder, value.bytes, row);
+    if (column->type == COLUMN_TEXT && table->home != HOME_FINDINGS && value.bytes) {
+        char **text = (char **)((char *)row + column->offset);
+        return (*text = strdup(value.bytes)) ? ROW_SOUND : ROW_NO_MEMORY;
     }
+    row_set(column, row, &value);
     return ROW_SOUND;
 }
 
@@ -140,6 +184,17 @@ static enum row_verdict decode_field(const struct row_decoder *decoder, const st
 static bool fits_other_rows(const struct profile *profile, const struct table *table,
                             const struct column *column, const void *row)
 {
+    if (table->home == HOME_FINDINGS && column->type == COLUMN_REFERENCE &&
+        column->target == TABLE_THREADS) {
+        int64_t thread = row_get(column, row).integer;
+        return thread == PROFILE_NONE ||
+               profile->threads.items[thread].process == *(const int32_t *)row;
+    }
+    if (table == &schema_tables[TABLE_ANALYSES] &&
+        column->offset == offsetof(struct profile_analysis, end_time)) {
+        const struct profile_analysis *analysis = row;
+        return analysis->start_time <= analysis->end_time;
+    }
     if (table == &schema_tables[TABLE_SUMS] &&
         column->offset == offsetof(struct profile_sum, instruction)) {
         const struct profile_sum *sum = row;
@@ -159,7 +214,7 @@ enum row_verdict row_decode(struct row_decoder *decoder, const struct table *tab
 {
     for (int at = 0; at < table->column_count; at++) {
         const struct column *column = decoder->at_fault = &table->columns[at];
-        enum row_verdict verdict = decode_field(decoder, column, &values[at], row);
+        enum row_verdict verdict = decode_field(decoder, table, column, values[at], row);
         if (verdict != ROW_SOUND)
             return verdict;
         if (!fits_other_rows(decoder->profile, table, column, row))

@@ -2,6 +2,7 @@
  * the ones computed here. Neither may change for a table that has been released. */
 #include "profile/schema.h"
 
+#include <endian.h>
 #include <sqlite3.h>
 #include <string.h>
 
@@ -223,11 +224,13 @@ int schema_storage(const struct column *column)
 {
     switch (column->type) {
     case COLUMN_SECONDS:
+    case COLUMN_REAL:
         return SQLITE_FLOAT;
     case COLUMN_TEXT:
     case COLUMN_LOCATIONS:
         return SQLITE_TEXT;
     case COLUMN_CODE:
+    case COLUMN_BLOB:
         return SQLITE_BLOB;
     default:
         return SQLITE_INTEGER;
@@ -241,24 +244,46 @@ static uint64_t mix(uint64_t hash, uint64_t word)
     return hash ^ (hash >> 32);
 }
 
+static uint64_t mix_value(uint64_t hash, const struct column *column, const struct value *value)
+{
+    const uint8_t *bytes = value->bytes;
+    if (!bytes)
+        return mix(hash, value->integer);
+    hash = mix(hash, value->size + 1);
+    size_t at = 0;
+    for (uint64_t word; column->type == COLUMN_BLOB && at + sizeof word <= value->size;
+         at += sizeof word) {
+        memcpy(&word, bytes + at, sizeof word);
+        hash = mix(hash, le64toh(word));
+    }
+    for (; at < value->size; at++)
+        hash = mix(hash, bytes[at]);
+    return hash;
+}
+
 void schema_digest_row(struct table_digest *digest, const struct table *table,
                        const struct value *values)
 {
     uint64_t hash = 1;
-    for (const struct value *value = values; value < values + table->column_count; value++) {
-        const uint8_t *bytes = value->bytes;
-        hash = mix(hash, bytes ? value->size + 1 : (uint64_t)value->integer);
-        for (size_t at = 0; bytes && at < value->size; at++)
-            hash = mix(hash, bytes[at]);
-    }
+    for (int at = 0; at < table->column_count; at++)
+        hash = mix_value(hash, &table->columns[at], &values[at]);
     digest->row_count++;
     digest->checksum += mix(hash, 0);
 }
 
+/* The columns of findings are quoted, so that any word can name one. */
+static void append_name(sqlite3_str *sql, const struct table *table, int column)
+{
+    sqlite3_str_appendf(sql, table->home == HOME_FINDINGS ? "\"%w\"" : "%s",
+                        table->columns[column].name);
+}
+
 static void append_names(sqlite3_str *sql, const struct table *table, int count)
 {
-    for (int at = 0; at < count; at++)
-        sqlite3_str_appendf(sql, "%s%s", at ? ", " : "", table->columns[at].name);
+    for (int at = 0; at < count; at++) {
+        sqlite3_str_appendall(sql, at ? ", " : "");
+        append_name(sql, table, at);
+    }
 }
 
 char *schema_create_sql(const struct table *table)
@@ -272,12 +297,13 @@ char *schema_create_sql(const struct table *table)
     for (int at = 0; at < table->column_count; at++) {
         const struct column *column = &table->columns[at];
         bool may_be_null = column->type == COLUMN_TEXT && column->is_optional;
-        sqlite3_str_appendf(sql, "%s %s%s, ", column->name, types[schema_storage(column)],
+        append_name(sql, table, at);
+        sqlite3_str_appendf(sql, " %s%s, ", types[schema_storage(column)],
                             may_be_null ? "" : " NOT NULL");
     }
     sqlite3_str_appendall(sql, "PRIMARY KEY (");
     append_names(sql, table, table->key_count);
-    sqlite3_str_appendall(sql, table->home == HOME_PROFILE ? "))" : ")) WITHOUT ROWID");
+    sqlite3_str_appendall(sql, table->key_count == 1 ? "))" : ")) WITHOUT ROWID");
     return sqlite3_str_finish(sql);
 }
 

@@ -79,6 +79,12 @@ struct table {
 
 extern const struct table schema_tables[TABLE_COUNT];
 
+/* Whether the table is left out of a file when it has no rows. */
+static inline bool schema_is_optional(const struct table *table)
+{
+    return table->since_version > 1;
+}
+
 /* One field as it is stored: bytes for text and blobs, otherwise a number. NULL is all zeros. */
 struct value {
     union {

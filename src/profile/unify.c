@@ -141,15 +141,21 @@ static void copy_code(struct unifier *unifier, struct profile_block *merged,
     checked(unifier, array_extend(&unifier->block_detail, 1));
 }
 
-/* Hosts may differ in the debug files they have; the best informed input describes a block. */
+/* Hosts may differ in the debug files they have; the best informed input describes the code. */
+static bool knows_more(const struct profile_module *module, uint8_t *best_detail)
+{
+    uint8_t detail = 1 + module->has_names + 2 * module->has_lines;
+    if (detail <= *best_detail)
+        return false;
+    *best_detail = detail;
+    return true;
+}
+
 static void describe_block(struct unifier *unifier, struct profile_block *merged,
                            const struct profile_block *block, const struct profile_module *module)
 {
-    uint8_t detail = 1 + module->has_names + 2 * module->has_lines;
-    uint8_t *best = &unifier->block_detail.items[merged - unifier->merged->blocks.items];
-    if (detail <= *best)
+    if (!knows_more(module, &unifier->block_detail.items[merged - unifier->merged->blocks.items]))
         return;
-    *best = detail;
     merged->function = unified_index(&unifier->functions, block->function);
     for (uint32_t at = 0; at < block->instruction_count; at++)
         merged->locations[at] = unified_index(&unifier->locations, block->locations[at]);
@@ -174,11 +180,35 @@ static void unify_block(struct unifier *unifier, const struct profile *input,
         describe_block(unifier, merged, block, module);
 }
 
+static void unify_instruction(struct unifier *unifier, const struct profile *input,
+                              struct profile_instruction instruction)
+{
+    int32_t module_index = input->functions.items[instruction.function].module;
+    const struct profile_module *module = &input->modules.items[module_index];
+    instruction.function = unified_index(&unifier->functions, instruction.function);
+    instruction.location = unified_index(&unifier->locations, instruction.location);
+    key_number(unifier, unified_index(&unifier->modules, module_index));
+    key_number(unifier, (int64_t)instruction.address);
+    if (!module->build_id) {
+        key_number(unifier, instruction.function);
+        key_number(unifier, instruction.location);
+    }
+    struct profile_instruction *merged = MERGED_ROW(unifier, instructions);
+    if (!merged)
+        return;
+    size_t row = merged - unifier->merged->instructions.items;
+    if ((row < unifier->instruction_detail.count ||
+         checked(unifier, array_extend(&unifier->instruction_detail, 1))) &&
+        knows_more(module, &unifier->instruction_detail.items[row]))
+        *merged = instruction;
+}
+
 int unifier_add(struct unifier *unifier, const struct profile *input, struct error *error)
 {
     unifier->regions.of_input.count = unifier->modules.of_input.count = 0;
     unifier->files.of_input.count = unifier->functions.of_input.count = 0;
     unifier->locations.of_input.count = unifier->blocks.of_input.count = 0;
+    unifier->instructions.of_input.count = 0;
     for (size_t at = 0; at < input->regions.count && !unifier->is_out_of_memory; at++)
         unify_region(unifier, input->regions.items[at]);
     for (size_t at = 0; at < input->modules.count && !unifier->is_out_of_memory; at++)
@@ -191,17 +221,21 @@ int unifier_add(struct unifier *unifier, const struct profile *input, struct err
         unify_location(unifier, input->locations.items[at]);
     for (size_t at = 0; at < input->blocks.count && !unifier->is_out_of_memory; at++)
         unify_block(unifier, input, &input->blocks.items[at]);
+    for (size_t at = 0; at < input->instructions.count && !unifier->is_out_of_memory; at++)
+        unify_instruction(unifier, input, input->instructions.items[at]);
     return unifier->is_out_of_memory ? error_no_memory(error) : 0;
 }
 
 void unifier_free(struct unifier *unifier)
 {
-    struct unified_table *tables[] = {&unifier->regions,   &unifier->modules,   &unifier->files,
-                                      &unifier->functions, &unifier->locations, &unifier->blocks};
+    struct unified_table *tables[] = {&unifier->regions,     &unifier->modules,   &unifier->files,
+                                      &unifier->functions,   &unifier->locations, &unifier->blocks,
+                                      &unifier->instructions};
     for (size_t at = 0; at < LENGTH_OF(tables); at++) {
         intern_free(&tables[at]->keys);
         array_free(&tables[at]->of_input);
     }
     array_free(&unifier->block_detail);
+    array_free(&unifier->instruction_detail);
     array_free(&unifier->key);
 }

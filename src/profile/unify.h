@@ -15,8 +15,9 @@ struct unified_table {
 /* All zeros but `merged` is a fresh one. */
 struct unifier {
     struct profile *merged;
-    struct unified_table regions, modules, files, functions, locations, blocks;
+    struct unified_table regions, modules, files, functions, locations, blocks, instructions;
     ARRAY(uint8_t) block_detail; /* how much the input that described a block knew of its module */
+    ARRAY(uint8_t) instruction_detail;
     ARRAY(char) key;
     bool is_out_of_memory;
 };

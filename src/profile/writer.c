@@ -4,15 +4,18 @@
 
 #include "base/output_file.h"
 #include "profile/database.h"
-#include "profile/schema.h"
+#include "profile/row.h"
 
 /* Rows go in this many to a statement, which keeps SQLite's cursor on the last page. */
 enum { BATCH_ROWS = 32 };
 
 struct table_writer {
+    const struct table *table;
+    uint64_t row_count; /* with those in the batch */
+    bool is_created;
     sqlite3_stmt *insert_one, *insert_batch; /* prepared on first use */
     struct table_digest digest;
-    struct value batch[BATCH_ROWS * SCHEMA_MOST_COLUMNS];
+    struct value *batch;
     int batched_rows;
 };
 
@@ -22,7 +25,7 @@ struct profile_writer {
     char *path;
     struct output_file *file;
     struct database database;
-    struct table_writer tables[TABLE_COUNT];
+    ARRAY(struct table_writer) tables;       /* those of the schema by their ids, then findings */
     text_buffer locations_texts[BATCH_ROWS]; /* of the blocks in the batch */
     bool has_failed;                         /* rows were lost, so there can be no commit */
     struct error failure;
@@ -85,14 +88,22 @@ static int prepare_insert(struct profile_writer *writer, const struct table *tab
     return result == SQLITE_OK ? 0 : fail(writer);
 }
 
-/* `row_count` is 1 or BATCH_ROWS. */
-static int insert_rows(struct profile_writer *writer, enum table_id id, const struct value *values,
-                       int row_count)
+static int create_table(struct profile_writer *writer, struct table_writer *state)
 {
-    const struct table *table = &schema_tables[id];
-    struct table_writer *state = &writer->tables[id];
+    if (state->is_created)
+        return 0;
+    state->is_created = true;
+    return execute(writer, schema_create_sql(state->table));
+}
+
+/* `row_count` is 1 or BATCH_ROWS. */
+static int insert_rows(struct profile_writer *writer, struct table_writer *state,
+                       const struct value *values, int row_count)
+{
+    const struct table *table = state->table;
     sqlite3_stmt **insert = row_count == 1 ? &state->insert_one : &state->insert_batch;
-    if (writer->has_failed || (!*insert && prepare_insert(writer, table, row_count, insert)))
+    if (writer->has_failed || create_table(writer, state) ||
+        (!*insert && prepare_insert(writer, table, row_count, insert)))
         return -1;
     for (int row = 0, place = 1; row < row_count; row++) {
         schema_digest_row(&state->digest, table, values);
@@ -122,7 +133,7 @@ static struct value locations_value(struct profile_writer *writer,
                                     const struct profile_block *block)
 {
     size_t room = sizeof "[]" + block->instruction_count * sizeof "-2147483648";
-    text_buffer *buffer = &writer->locations_texts[writer->tables[TABLE_BLOCKS].batched_rows];
+    text_buffer *buffer = &writer->locations_texts[writer->tables.items[TABLE_BLOCKS].batched_rows];
     buffer->count = 0;
     char *text = array_extend(buffer, room);
     if (!text) {
@@ -143,37 +154,26 @@ static struct value locations_value(struct profile_writer *writer,
 static struct value field_value(struct profile_writer *writer, const struct column *column,
                                 const void *row)
 {
-    const void *field = (const char *)row + column->offset;
     const struct profile_block *block = row;
-    switch (column->type) {
-    case COLUMN_REFERENCE:
-    case COLUMN_INT32:
-        return (struct value){.integer = *(const int32_t *)field};
-    case COLUMN_INT64:
-        return (struct value){.integer = *(const int64_t *)field};
-    case COLUMN_BOOL:
-        return (struct value){.integer = *(const bool *)field};
-    case COLUMN_SECONDS: /* SQLite drops the sign of a zero; the checksum must as well */
-        return (struct value){.real = *(const double *)field + 0.0};
-    case COLUMN_TEXT: {
-        const char *text = *(char *const *)field;
-        return (struct value){.bytes = text, .size = text ? strlen(text) : 0};
-    }
-    case COLUMN_CODE:
+    if (column->type == COLUMN_CODE)
         return (struct value){.bytes = block->bytes, .size = block->size};
-    case COLUMN_LOCATIONS:
-        return locations_value(writer, block);
-    default:
-        return (struct value){0};
-    }
+    return column->type == COLUMN_LOCATIONS ? locations_value(writer, block) : row_get(column, row);
 }
 
-/* What `row` points to must last until the commit. `run` and `index` say where an array has it. */
-static void add_row(struct profile_writer *writer, enum table_id id, const void *row, size_t run,
-                    size_t index)
+static void flush_batch(struct profile_writer *writer, struct table_writer *state)
 {
-    const struct table *table = &schema_tables[id];
-    struct table_writer *state = &writer->tables[id];
+    int step = state->batched_rows == BATCH_ROWS ? BATCH_ROWS : 1;
+    for (int row = 0; row < state->batched_rows; row += step)
+        insert_rows(writer, state, &state->batch[row * state->table->column_count], step);
+    state->batched_rows = 0;
+}
+
+/* What `row` points to must last until the batch is flushed. `run` and `index` say where an array
+ * has it. */
+static void add_row(struct profile_writer *writer, struct table_writer *state, const void *row,
+                    size_t run, size_t index)
+{
+    const struct table *table = state->table;
     struct value *values = &state->batch[state->batched_rows * table->column_count];
     for (int at = 0; at < table->column_count; at++) {
         const struct column *column = &table->columns[at];
@@ -182,16 +182,59 @@ static void add_row(struct profile_writer *writer, enum table_id id, const void 
         else
             values[at] = field_value(writer, column, row);
     }
-    if (++state->batched_rows == BATCH_ROWS) {
-        insert_rows(writer, id, state->batch, BATCH_ROWS);
-        state->batched_rows = 0;
+    state->row_count++;
+    if (++state->batched_rows == BATCH_ROWS)
+        flush_batch(writer, state);
+}
+
+static struct table_writer *add_table(struct profile_writer *writer, const struct table *table)
+{
+    struct table_writer *state = array_extend(&writer->tables, 1);
+    if (state) {
+        state->table = table;
+        state->batch = malloc(sizeof *state->batch * BATCH_ROWS * table->column_count);
     }
+    if (state && state->batch)
+        return state;
+    writer->tables.count -= state != NULL;
+    fail_because(writer, "out of memory");
+    return NULL;
+}
+
+static struct table_writer *findings_table(struct profile_writer *writer, const struct table *table)
+{
+    for (size_t left = writer->tables.count; left > TABLE_COUNT; left--)
+        if (writer->tables.items[left - 1].table == table)
+            return &writer->tables.items[left - 1];
+    return add_table(writer, table);
+}
+
+static bool has_pointers(const struct table *table)
+{
+    for (int at = 0; at < table->column_count; at++)
+        if (table->columns[at].type == COLUMN_TEXT || table->columns[at].type == COLUMN_BLOB)
+            return true;
+    return false;
+}
+
+int profile_writer_add_finding(struct profile_writer *writer, const struct table *table,
+                               const void *row, struct error *error)
+{
+    struct table_writer *state = findings_table(writer, table);
+    if (state && state->row_count == INT32_MAX)
+        fail_because(writer, "a table would have more than 2,147,483,647 rows");
+    if (!state || writer->has_failed)
+        return outcome(writer, error);
+    add_row(writer, state, row, 0, state->row_count);
+    if (has_pointers(table))
+        flush_batch(writer, state);
+    return outcome(writer, error);
 }
 
 static int stream_row(struct profile_writer *writer, enum table_id id, const void *row,
                       struct error *error)
 {
-    add_row(writer, id, row, 0, 0);
+    add_row(writer, &writer->tables.items[id], row, 0, 0);
     return outcome(writer, error);
 }
 
@@ -216,44 +259,42 @@ struct profile_sink profile_writer_sink(struct profile_writer *writer)
 }
 
 /* `home` is the profile, or its run number `run`. */
-static void add_array(struct profile_writer *writer, enum table_id id, const void *home, size_t run)
+static void add_array(struct profile_writer *writer, struct table_writer *state, const void *home,
+                      size_t run)
 {
     size_t count;
-    const char *rows = schema_rows(&schema_tables[id], home, &count);
+    const char *rows = schema_rows(state->table, home, &count);
     for (size_t index = 0; index < count && !writer->has_failed; index++)
-        add_row(writer, id, rows + index * schema_tables[id].row_size, run, index);
+        add_row(writer, state, rows + index * state->table->row_size, run, index);
 }
 
-static void finish_table(struct profile_writer *writer, enum table_id id,
+static void finish_table(struct profile_writer *writer, struct table_writer *state,
                          const struct profile *profile)
 {
-    const struct table *table = &schema_tables[id];
-    if (table->home == HOME_PROFILE)
-        add_array(writer, id, profile, 0);
-    for (size_t run = 0; table->home == HOME_RUN && run < profile->runs.count; run++)
-        add_array(writer, id, &profile->runs.items[run], run);
-    const struct table_writer *state = &writer->tables[id];
-    for (int row = 0; row < state->batched_rows; row++)
-        insert_rows(writer, id, &state->batch[row * table->column_count], 1);
+    if (state->table->home == HOME_PROFILE)
+        add_array(writer, state, profile, 0);
+    for (size_t run = 0; state->table->home == HOME_RUN && run < profile->runs.count; run++)
+        add_array(writer, state, &profile->runs.items[run], run);
+    flush_batch(writer, state);
 }
 
 static char *contents_sql(const struct profile_writer *writer)
 {
     sqlite3_str *sql = sqlite3_str_new(NULL);
     sqlite3_str_appendall(sql, "INSERT OR FAIL INTO contents VALUES ");
-    for (enum table_id id = 0; id < TABLE_COUNT; id++) {
-        const struct table_digest *digest = &writer->tables[id].digest;
-        sqlite3_str_appendf(sql, "%s(%Q, %lld, %lld)", id ? ", " : "", schema_tables[id].name,
-                            (long long)digest->row_count, (long long)digest->checksum);
-    }
+    ARRAY_EACH (state, &writer->tables)
+        if (state->is_created)
+            sqlite3_str_appendf(sql, "%s(%Q, %lld, %lld)", state > writer->tables.items ? ", " : "",
+                                state->table->name, (long long)state->digest.row_count,
+                                (long long)state->digest.checksum);
     return sqlite3_str_finish(sql);
 }
 
 int profile_writer_commit(struct profile_writer *writer, const struct profile *profile,
                           struct error *error)
 {
-    for (enum table_id id = 0; id < TABLE_COUNT; id++)
-        finish_table(writer, id, profile);
+    ARRAY_EACH (state, &writer->tables)
+        finish_table(writer, state, profile);
     if (writer->has_failed || execute(writer, contents_sql(writer)) ||
         execute(writer, sqlite3_mprintf("COMMIT")))
         return outcome(writer, error);
@@ -271,9 +312,11 @@ static int create_tables(struct profile_writer *writer)
                                 "PRAGMA application_id = %d; PRAGMA user_version = %d; %s",
                                 SCHEMA_APPLICATION_ID, PROFILE_FORMAT_VERSION, SCHEMA_CONTENTS)))
         return -1;
-    for (enum table_id id = 0; id < TABLE_COUNT; id++)
-        if (execute(writer, schema_create_sql(&schema_tables[id])))
+    for (enum table_id id = 0; id < TABLE_COUNT; id++) {
+        struct table_writer *state = add_table(writer, &schema_tables[id]);
+        if (!state || (!schema_is_optional(state->table) && create_table(writer, state)))
             return -1;
+    }
     return 0;
 }
 
@@ -306,10 +349,12 @@ void profile_writer_close(struct profile_writer *writer)
 {
     if (!writer)
         return;
-    for (enum table_id id = 0; id < TABLE_COUNT; id++) {
-        sqlite3_finalize(writer->tables[id].insert_one);
-        sqlite3_finalize(writer->tables[id].insert_batch);
+    ARRAY_EACH (state, &writer->tables) {
+        sqlite3_finalize(state->insert_one);
+        sqlite3_finalize(state->insert_batch);
+        free(state->batch);
     }
+    array_free(&writer->tables);
     database_close(&writer->database);
     output_file_close(writer->file);
     for (int row = 0; row < BATCH_ROWS; row++)

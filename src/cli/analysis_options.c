@@ -1,0 +1,106 @@
+#include "cli/analysis_options.h"
+
+#include <string.h>
+
+#include "supervise/host.h"
+
+enum { HELP_COLUMN = 31, HELP_WIDTH = 100, MOST_NAME_BYTES = 32 };
+
+static size_t count_starting_with(const struct option *options, size_t count, const char *prefix,
+                                  size_t length)
+{
+    size_t found = 0;
+    for (size_t at = 0; at < count; at++)
+        found += strncmp(options[at].name, prefix, length) == 0;
+    return found;
+}
+
+static bool has_name(const struct option *options, size_t count, const char *name)
+{
+    return count_starting_with(options, count, name, strlen(name) + 1);
+}
+
+/* Gives each abbreviation that later options have made ambiguous an entry of its own, since an
+ * exact match wins. `names` has room for theirs. */
+static void keep_abbreviations(struct option *options, size_t count, size_t released_count,
+                               char (*names)[MOST_NAME_BYTES])
+{
+    struct option *added = options + count;
+    for (const struct option *old = options; old < options + released_count; old++) {
+        for (size_t length = 1; length < strlen(old->name) && length < MOST_NAME_BYTES; length++) {
+            snprintf(*names, MOST_NAME_BYTES, "%.*s", (int)length, old->name);
+            if (count_starting_with(options, released_count, *names, length) == 1 &&
+                count_starting_with(options, count, *names, length) > 1 &&
+                !has_name(options, count, *names))
+                *added++ = (struct option){*names++, old->has_arg, old->flag, old->val};
+        }
+    }
+}
+
+struct option *analysis_options_join(const struct option *own, size_t released_count)
+{
+    struct choice_option option;
+    size_t own_count = 0, added_count = 0, spare_count = 1;
+    for (; own[own_count].name; own_count++)
+        spare_count += own_count < released_count ? strlen(own[own_count].name) : 0;
+    while (choice_option(added_count, &option))
+        added_count++;
+    size_t count = own_count + added_count, room = count + spare_count;
+    struct option *options = calloc(1, room * sizeof *options + spare_count * MOST_NAME_BYTES);
+    if (!options)
+        return NULL;
+    memcpy(options, own, own_count * sizeof *own);
+    for (int number = 0; choice_option(number, &option); number++)
+        options[own_count + number] =
+            (struct option){option.name, option.argument ? required_argument : no_argument, NULL,
+                            ANALYSIS_OPTION_FIRST + number};
+    keep_abbreviations(options, count, released_count, (void *)(options + room));
+    return options;
+}
+
+int analysis_options_take(struct choice *choice, int option, struct error *error)
+{
+    return choice_take(choice, option - ANALYSIS_OPTION_FIRST, optarg, error);
+}
+
+int analysis_options_settle(struct choice *choice, struct error *error)
+{
+    if (choice_needs_host(choice)) {
+        if (!host_describe(&choice->host))
+            return error_no_memory(error);
+        choice->common.caches = choice->host.caches.items;
+        choice->common.cache_count = choice->host.caches.count;
+    }
+    return choice_settle(choice, error);
+}
+
+static void print_wrapped(FILE *out, int column, const char *text)
+{
+    while (*text) {
+        int length = (int)strcspn(text, " ");
+        if (column >= HELP_COLUMN && column + 1 + length > HELP_WIDTH) {
+            fputc('\n', out);
+            column = 0;
+        }
+        column += fprintf(out, "%*s%.*s", column < HELP_COLUMN ? HELP_COLUMN - column : 1, "",
+                          length, text);
+        text += length + (text[length] == ' ');
+    }
+    fputc('\n', out);
+}
+
+void analysis_options_print_help(FILE *out)
+{
+    fputs("Analyses (a setting also chooses its analysis):\n", out);
+    struct choice_option option;
+    for (size_t number = 0; choice_option(number, &option); number++) {
+        int column = fprintf(out, "%*s--%s%s%s", option.is_setting ? 8 : 6, "", option.name,
+                             option.argument ? " " : "", option.argument ? option.argument : "");
+        if (column >= HELP_COLUMN) {
+            fputc('\n', out);
+            column = 0;
+        }
+        print_wrapped(out, column, option.help);
+    }
+    fputs("A count may be written 2500000, 2.5M or 25e5, and a size 32768, 32K or 32KiB.\n", out);
+}
