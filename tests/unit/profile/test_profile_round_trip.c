@@ -78,7 +78,7 @@ TEST(other_programs_can_query_it)
 {
     write_plain_sample("p", 0);
     assert_query("p", "PRAGMA integrity_check; PRAGMA application_id; PRAGMA user_version",
-                 "ok\n1397706308\n1\n");
+                 "ok\n1397706308\n2\n");
     assert_query("p",
                  "SELECT line, inlined FROM blocks b, json_each(b.locations) i "
                  "JOIN locations l ON l.id = i.value WHERE b.id = 0",
