@@ -47,6 +47,12 @@ struct analysis_context {
     bool has_phases;           /* EVENT_INTERVAL will come */
 };
 
+/* Where the intervals of --phases end. */
+struct interval_rule {
+    uint64_t length;
+    bool counts_accesses; /* rather than instructions */
+};
+
 struct analysis {
     const char *name; /* also its option, such as "working-set" */
     const char *help;
@@ -76,7 +82,20 @@ struct analysis {
      * this may be a snapshot. Uses malloc for what it needs meanwhile, as the budget may be spent.
      */
     int (*collect)(void *state, uint64_t time, struct findings *findings, struct error *error);
+
+    /* Only for the analysis that labels intervals. It runs on the source's thread, and gets pieces
+     * that are cut at the intervals' ends. `end_interval` returns false if memory ran out. */
+    struct interval_rule (*interval_rule)(const void *settings);
+    bool (*end_interval)(void *state, uint64_t time, int32_t *phase);
 };
+
+/* Its enum analysis_needs under these settings. */
+static inline unsigned analysis_needs_with(const struct analysis *analysis, const void *settings)
+{
+    bool counts_accesses =
+        analysis->interval_rule && analysis->interval_rule(settings).counts_accesses;
+    return analysis->needs | (counts_accesses ? NEEDS_ACCESSES : 0);
+}
 
 /* Gives `take` the loop as stretches, until it returns false. */
 bool loop_expand(const struct trace_loop *loop, void *state,

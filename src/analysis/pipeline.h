@@ -16,10 +16,12 @@ struct pipeline_setup {
     unsigned workers;
     bool has_accesses; /* if not, analyses with NEEDS_ACCESSES are left out */
 
-    /* Called on the source's thread after every interval of --phases. May be NULL. */
+    /* Called on the source's thread after every interval of --phases; it must not call the
+     * pipeline. May be NULL. */
     void (*on_interval)(void *context, int32_t phase);
     void *interval_context;
-    /* One more consumer, such as a trace's writer, with its settings. May be NULL. */
+    /* One more consumer, such as a trace's writer, with its settings. May be NULL, and so may
+     * its `collect`. */
     const struct analysis *extra;
     const void *extra_settings;
 };
@@ -78,7 +80,8 @@ struct draft *pipeline_draft(struct pipeline *pipeline);
 void pipeline_flush(struct pipeline *pipeline);
 
 /* As `struct trace_loop`, but of any length, and the pipeline knows when it starts. A short loop
- * becomes part of the draft instead. */
+ * becomes part of the draft instead. It has at most DRAFT_BURST lanes. `work` is all that one
+ * iteration does, or NULL for just its block's. */
 void pipeline_loop(struct pipeline *pipeline, uint32_t block, uint64_t iterations,
                    const struct trace_lane *lanes, uint32_t lane_count,
                    const struct trace_work *work);
@@ -95,5 +98,11 @@ bool pipeline_is_done(const struct pipeline *pipeline);
 /* The time so far. */
 uint64_t pipeline_time(const struct pipeline *pipeline);
 
-/* Adds the findings so far, and a row in `analyses` for each. More input may follow. */
+/* How many more instructions, or else accesses, the draft must get to complete the interval of
+ * --phases: a flush at 0 calls `on_interval`. Before a slice it may be too few. UINT64_MAX if no
+ * interval will end. */
+uint64_t pipeline_interval_left(const struct pipeline *pipeline, bool *counts_accesses);
+
+/* Adds the findings so far, and a row in `analyses` for each, and seals them. More input may
+ * follow. */
 int pipeline_collect(struct pipeline *pipeline, struct findings *findings, struct error *error);
