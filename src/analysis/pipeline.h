@@ -102,6 +102,9 @@ uint64_t pipeline_time(const struct pipeline *pipeline);
  * --phases: a flush at 0 calls `on_interval`. Before a slice it may be too few. UINT64_MAX if no
  * interval will end. */
 uint64_t pipeline_interval_left(const struct pipeline *pipeline, bool *counts_accesses);
+/* The label that an interval of instructions will get if this one, which is in no step yet, is its
+ * last. It flushes the draft, and changes nothing else. */
+int32_t pipeline_foresee_phase(struct pipeline *pipeline, uint32_t instruction);
 
 /* Adds the findings so far, and a row in `analyses` for each, and seals them. More input may
  * follow. */

@@ -10,6 +10,9 @@ struct resolver;
 struct resolver *resolver_create(struct modules *modules, struct scope *scope);
 void resolver_destroy(struct resolver *resolver);
 
+/* Whether the scope leaves any code out. */
+bool resolver_filters(const struct resolver *resolver);
+
 struct resolved_code {
     struct place function; /* the same for all pieces of one function, and for no other */
     uint64_t end;          /* the same answer holds up to this offset, but for `is_entry` */

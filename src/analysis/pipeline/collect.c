@@ -3,18 +3,6 @@
 
 #include "analysis/pipeline/state.h"
 
-static int note_cut(const struct pipeline *pipeline, const struct consumer *consumer,
-                    const struct finding_scope *scope, struct findings *findings,
-                    struct error *error)
-{
-    bool shares_failure = pipeline->has_failed && consumer->end_time == pipeline->slice_end;
-    return findings_note(findings, error,
-                         "--%s was cut short after %" PRIu64
-                         " instructions (%s); its figures cover only those.",
-                         scope->analysis, scope->end_time - scope->start_time,
-                         shares_failure ? pipeline->book.error.message : "out of memory");
-}
-
 static int collect_one(const struct pipeline *pipeline, const struct consumer *consumer,
                        struct findings *findings, struct error *error)
 {
@@ -28,10 +16,12 @@ static int collect_one(const struct pipeline *pipeline, const struct consumer *c
     };
     if (scope.end_time < scope.start_time)
         scope.end_time = scope.start_time;
-    if (scope.is_cut_short && note_cut(pipeline, consumer, &scope, findings, error))
-        return -1;
-    if (!consumer->analysis->collect)
-        return 0;
+    if (!consumer->analysis->collect) /* it has no row by which reports could tell */
+        return scope.is_cut_short
+                   ? findings_note(findings, error,
+                                   "--%s was cut short after %" PRIu64 " instructions.",
+                                   scope.analysis, scope.end_time - scope.start_time)
+                   : 0;
     /* One that was cut short before the slice was announced is still at time 0. */
     uint64_t time = scope.is_cut_short ? consumer->end_time : scope.end_time;
     findings_begin_analysis(findings);
@@ -43,6 +33,9 @@ static int collect_one(const struct pipeline *pipeline, const struct consumer *c
 static int note_gaps(const struct pipeline *pipeline, struct findings *findings,
                      struct error *error)
 {
+    if (pipeline->has_failed && findings_note(findings, error, "The analyses could not go on: %s.",
+                                              pipeline->book.error.message))
+        return -1;
     if (pipeline->crew.has_left_out &&
         findings_note(findings, error,
                       "The input has no memory accesses, so the analyses that need them were left "

@@ -51,7 +51,7 @@ static void write_to_draft(struct pipeline *pipeline, const struct trace_loop *l
                            uint64_t iterations)
 {
     struct draft *draft = &pipeline->draft;
-    struct trace_work extra;
+    struct trace_work extra = {0};
     bool has_extra = find_extra(pipeline, loop, &extra);
     if (draft_is_full(draft))
         pipeline_flush(pipeline);

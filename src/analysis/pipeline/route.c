@@ -294,3 +294,12 @@ uint64_t pipeline_interval_left(const struct pipeline *pipeline, bool *counts_ac
         end = has_begun ? pipeline->interval_end : time_after(pipeline->slice_start, rule.length);
     return end > reached ? end - reached : 0;
 }
+
+int32_t pipeline_foresee_phase(struct pipeline *pipeline, uint32_t instruction)
+{
+    const struct consumer *pacer = pipeline->crew.pacer.members[0];
+    pipeline_flush(pipeline);
+    return pacer && consumer_is_live(pacer)
+               ? pacer->analysis->foresee_phase(pacer->state, instruction)
+               : -1;
+}
