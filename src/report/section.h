@@ -6,7 +6,7 @@
  * cut and threads' order are added to every format here; a section need not mention them. */
 #pragma once
 
-#include "profile/schema.h"
+#include "profile/finding_table.h"
 #include "report/view.h"
 
 /* Columns that a section adds to one of the usual views. */
