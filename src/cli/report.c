@@ -2,7 +2,8 @@
 #include <getopt.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "base/output_file.h"
 #include "cli/cli.h"
@@ -12,8 +13,10 @@ static const char help[] =
     "Usage: sonde report [OPTION...] FILE\n"
     "Shows what a profile from 'sonde run' or 'sonde merge' holds.\n"
     "\n"
-    "  --format FORMAT      text (the default), json or csv\n"
-    "  -o, --output PATH    write there instead of to standard output\n"
+    "  --format FORMAT      text (the default), json or csv; or another tool's: ws\n"
+    "                       (--working-set), spatter, gs-patterns (--patterns), bbv (--phases)\n"
+    "  -o, --output PATH    write there instead of to standard output; for gs-patterns\n"
+    "                       and bbv, what the names of several files begin with\n"
     "  --by VIEW[,VIEW...]  what to show; without it, text gives an overview, JSON\n"
     "                       everything and CSV the functions\n"
     "  --top N|all          rows in each table (text: 10, or 25 with --by; else all)\n"
@@ -25,10 +28,12 @@ static const char help[] =
     "  --region-times FILE  add native times and rates to the regions; may be repeated\n"
     "\n"
     "Views:\n"
-    "  program   totals, counters (all of them), ratios, runs, work (own, MPI, OpenMP)\n"
+    "  program   totals, counters (all of them), ratios, runs, analyses, work\n"
     "  code      modules, functions, lines, source (annotated), blocks, mix, feeds\n"
     "  regions   regions, region_paths\n"
-    "  parallel  threads, processes, ranks, imbalance, function_imbalance\n"
+    "  parallel  threads, processes, ranks, imbalance, function_imbalance\n";
+
+static const char help_end[] =
     "\n"
     "Filters apply to every view. They may be combined and repeated.\n"
     "  --region NAME, --function NAME, --module NAME   NAME may hold shell wildcards\n"
@@ -99,14 +104,10 @@ static int check_memory(bool allocated)
     return allocated ? 0 : CLI_BAD_INPUT;
 }
 
-static int parse_format(const char *name, enum report_format *format)
+static int parse_format(const char *name, struct report_options *options)
 {
-    static const char *const names[] = {
-        [REPORT_TEXT] = "text", [REPORT_JSON] = "json", [REPORT_CSV] = "csv"};
-    for (*format = 0; *format < LENGTH_OF(names); ++*format)
-        if (strcmp(name, names[*format]) == 0)
-            return 0;
-    return usage_error("--format takes text, json or csv, not '%s'", name);
+    struct error error;
+    return report_choose_format(options, name, &error) ? usage_error("%s", error.message) : 0;
 }
 
 static int parse_views(char *list, struct report_options *options)
@@ -182,7 +183,7 @@ static int take_option(struct request *request, int option, char **argv)
         request->output = strcmp(optarg, "-") == 0 ? NULL : optarg;
         return 0;
     case OPTION_FORMAT:
-        return parse_format(optarg, &options->format);
+        return parse_format(optarg, options);
     case OPTION_BY:
         return parse_views(optarg, options);
     case OPTION_TOP:
@@ -222,18 +223,11 @@ static int parse_arguments(int argc, char **argv, struct request *request)
     return 0;
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 static int write_to_file(const struct request *request)
 {
-    if (is_same_file(request->output, request->profile))
-        return usage_error("the report would replace the profile '%s'", request->profile);
     struct error error;
+    if (report_check_output(request->output, request->profile, &error))
+        return usage_error("%s", error.message);
     struct output_file *file = NULL;
     bool failed = output_file_open(request->output, &file, &error) ||
                   report_write(request->profile, &request->options, output_file_stream(file),
@@ -243,14 +237,31 @@ static int write_to_file(const struct request *request)
     return failed ? cli_fail(CLI_BAD_INPUT, &error) : 0;
 }
 
-static int carry_out(const struct request *request)
+static size_t terminal_width(void)
+{
+    struct winsize size;
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
+
+static void put_help(void)
+{
+    fputs(help, stdout);
+    report_put_section_views(stdout);
+    fputs(help_end, stdout);
+}
+
+static int carry_out(struct request *request)
 {
     struct error error;
+    if (report_takes_prefix(&request->options))
+        request->options.prefix = request->output;
+    if (!request->output)
+        request->options.width = terminal_width();
     if (request->wants_help)
-        fputs(help, stdout);
+        put_help();
     else if (!request->profile)
         return usage_error("no profile is given");
-    else if (request->output)
+    else if (request->output && !request->options.prefix)
         return write_to_file(request);
     else if (report_write(request->profile, &request->options, stdout, stderr, &error))
         return cli_fail(CLI_BAD_INPUT, &error);

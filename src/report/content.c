@@ -4,6 +4,7 @@
 
 #include "report/notes.h"
 #include "report/printable.h"
+#include "report/sections.h"
 
 static bool find_last_programs(struct content *content)
 {
@@ -60,7 +61,7 @@ int content_compute(struct content *content, unsigned needs, struct error *error
                       tally_parts(needs), error) ||
         add_up_runs(content, error))
         return -1;
-    content->ratio_count = ratios_compute(&tally->total, content->ratios);
+    content->ratio_count = ratios_compute(&tally->total, tally->lacks, content->ratios);
     for (enum breakdown_kind kind = 0; kind < BREAKDOWN_KINDS; kind++)
         if (needs & NEEDS(kind) && breakdown_make(tally, kind, &content->breakdowns[kind], error))
             return -1;
@@ -73,11 +74,18 @@ int content_compute(struct content *content, unsigned needs, struct error *error
         return -1;
     if (needs & NEEDS_FEEDS && feeds_make(tally, &content->feeds, error))
         return -1;
-    return notes_collect(content) ? 0 : error_no_memory(error);
+    return notes_collect(content) ? sections_load(content, error) : error_no_memory(error);
+}
+
+bool content_is_traced(const struct content *content, int32_t run)
+{
+    int32_t process = content->last_programs[run];
+    return process != PROFILE_NONE && traced_has_process(&content->tally.traced, process);
 }
 
 void content_close(struct content *content)
 {
+    sections_free(content);
     array_free(&content->feeds);
     region_times_free(&content->times);
     regions_free(&content->regions);
@@ -118,7 +126,7 @@ bool content_put_failures(const struct content *content, const char *prefix, FIL
     const struct profile_process *first = NULL;
     size_t count = 0;
     for (size_t run = 0; run < profile->runs.count; run++) {
-        if (content->last_programs[run] == PROFILE_NONE)
+        if (content->last_programs[run] == PROFILE_NONE || content_is_traced(content, run))
             continue;
         const struct profile_process *last = &profile->processes.items[content->last_programs[run]];
         if ((last->ending != PROFILE_EXITED || last->status != 0) && count++ == 0)

@@ -18,6 +18,8 @@ enum {
     NEEDS_FUNCTION_BALANCE = NEEDS_EDGES << 1, /* together with NEEDS(BY_RANK) */
 };
 
+struct coverage;
+
 struct content {
     const char *path;
     const struct report_options *options;
@@ -39,6 +41,7 @@ struct content {
     struct regions regions;
     struct region_times times;
     feed_rows feeds;
+    ARRAY(struct coverage) coverages; /* of the sections that are present */
 };
 
 /* Opens the profile, so that the caller can see what is worth computing. `content` must be closed
@@ -47,6 +50,9 @@ int content_open(struct content *content, const char *path, const struct report_
                  struct error *error);
 int content_compute(struct content *content, unsigned needs, struct error *error);
 void content_close(struct content *content);
+
+/* Whether the run analysed a trace, so that its host, time and exit status are not a program's. */
+bool content_is_traced(const struct content *content, int32_t run);
 
 /* If any run did not exit with 0, says so after `prefix`, without a line end, and returns true. */
 bool content_put_failures(const struct content *content, const char *prefix, FILE *out);

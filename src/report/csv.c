@@ -1,5 +1,6 @@
 /* One view as CSV (RFC 4180). Every row ends with two columns that mark a profile as a snapshot or
- * as having notes, since whoever reads the file may never see standard error. */
+ * as having notes, since whoever reads the file may never see standard error. The rows of an
+ * analysis have its marks before those. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -36,6 +37,8 @@ static void put_raw(const struct cell *cell, FILE *out)
 {
     if (cell->kind == CELL_COUNT)
         fprintf(out, "%" PRIu64, cell->count);
+    else if (cell->kind == CELL_SIGNED)
+        fprintf(out, "%" PRId64, cell->integer);
     else if (cell->kind == CELL_REAL)
         fprintf(out, "%.15g", cell->real);
     else if (cell->kind == CELL_TEXT)
@@ -65,30 +68,36 @@ static bool put_list(const struct view_column *fields, const struct cell *list, 
     return written;
 }
 
-static void put_header(const struct view *view, FILE *out)
+static void put_header(const struct listing *listing, const struct marks *marks, FILE *out)
 {
-    for (const struct view_column *column = view->columns; is_column(column); column++)
+    const struct view *view = listing->view;
+    for (const struct view_column *column = listing->columns.items; is_column(column); column++)
         if (column->key)
             fprintf(out, "%s,", column->key);
     for (int counter = 0; view->has_counters && counter < COUNTER_COUNT; counter++)
         fprintf(out, "%s,", counter_key(counter));
     for (int counter = 0; view->second_key && counter < COUNTER_COUNT; counter++)
         fprintf(out, "%s_%s,", view->second_key, counter_key(counter));
+    fputs(marks ? "estimate,slice,cut_short,approximate," : "", out);
     fputs("profile_snapshot,profile_notes" LINE_END, out);
 }
 
-static void put_counters(const struct counters *counters, FILE *out)
+static void put_counters(const struct tally *tally, const struct counters *counters, FILE *out)
 {
-    for (int counter = 0; counter < COUNTER_COUNT; counter++)
-        fprintf(out, "%" PRIu64 ",", counters->values[counter]);
+    for (int counter = 0; counter < COUNTER_COUNT; counter++) {
+        if (!tally->lacks[counter])
+            fprintf(out, "%" PRIu64, counters->values[counter]);
+        fputc(',', out);
+    }
 }
 
-static bool put_row(const struct listing *listing, const struct row *row, FILE *out)
+static bool put_row(const struct listing *listing, const struct row *row, const struct marks *marks,
+                    FILE *out)
 {
     const struct view *view = listing->view;
     const struct cell *cell = row->cells.items;
     bool written = true;
-    for (const struct view_column *column = view->columns; is_column(column);
+    for (const struct view_column *column = listing->columns.items; is_column(column);
          column++, cell = next_cell(cell)) {
         if (!column->key)
             continue;
@@ -101,25 +110,31 @@ static bool put_row(const struct listing *listing, const struct row *row, FILE *
         fputc(',', out);
     }
     if (view->has_counters)
-        put_counters(&row->counters, out);
+        put_counters(&listing->content->tally, &row->counters, out);
     if (view->second_key)
-        put_counters(&row->second, out);
+        put_counters(&listing->content->tally, &row->second, out);
+    if (marks)
+        fprintf(out, "%d,%d,%d,%d,", marks->is_estimate, marks->is_slice, marks->is_cut_short,
+                marks->is_approximate);
     fprintf(out, "%d,%zu" LINE_END, listing->content->is_snapshot, listing->content->notes.count);
     return written;
 }
 
 static int put_listing(struct listing *listing, FILE *out, FILE *aside, struct error *error)
 {
-    put_header(listing->view, out);
+    struct marks found;
+    const struct marks *marks =
+        sections_mark(listing->content, listing->view, &found) ? &found : NULL;
+    put_header(listing, marks, out);
     for (size_t position = 0; position < listing->shown && !ferror(out); position++) {
         const struct row *row = listing_row(listing, position);
-        if (!row || !put_row(listing, row, out))
+        if (!row || !put_row(listing, row, marks, out))
             return error_no_memory(error);
     }
     content_put_warnings(listing->content, aside);
-    if (listing->shown < listing->rows.count)
+    if (listing->shown < listing->count)
         fprintf(aside, "sonde: note: Only the first %zu of %zu rows were written.\n",
-                listing->shown, listing->rows.count);
+                listing->shown, listing->count);
     return 0;
 }
 

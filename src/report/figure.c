@@ -1,6 +1,7 @@
 #include "report/figure.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -46,14 +47,36 @@ struct figure figure_scaled(double value, const char *unit)
                          step || *unit ? " " : "", prefixes[step], unit);
 }
 
+struct figure figure_size(double bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    size_t step = 0;
+    for (; bytes >= 1024 && step + 1 < sizeof units / sizeof *units; step++)
+        bytes /= 1024;
+    int decimals = bytes == floor(bytes) ? 0 : decimals_for_three_digits(bytes);
+    return figure_format("%.*f %s", decimals, bytes, units[step]);
+}
+
+/* Of something that is neither nothing nor everything. */
+static struct figure partial_percent(double percent)
+{
+    if ((percent > 0 && percent < 0.05) || (percent >= 99.95 && percent <= 100))
+        return figure_format(percent < 1 ? "<0.1%%" : ">99.9%%");
+    return figure_format("%.1f%%", percent);
+}
+
 struct figure figure_share(uint64_t part, uint64_t whole)
 {
     if (part == 0 || part == whole)
         return figure_format(part ? "100%%" : "0%%");
-    double percent = 100.0 * (double)part / (double)whole;
-    if (percent < 0.05 || percent >= 99.95)
-        return figure_format(percent < 1 ? "<0.1%%" : ">99.9%%");
-    return figure_format("%.1f%%", percent);
+    return partial_percent(100.0 * (double)part / (double)whole);
+}
+
+struct figure figure_percent(double fraction)
+{
+    if (fraction == 0 || fraction == 1)
+        return figure_format(fraction == 1 ? "100%%" : "0%%");
+    return partial_percent(100 * fraction);
 }
 
 struct figure figure_real(double value)

@@ -1,9 +1,9 @@
 /* One writer for each format. */
 #pragma once
 
-#include "report/view.h"
+#include "report/sections.h"
 
-enum { MAX_VIEWS = 32 };
+enum { MAX_VIEWS = 128 };
 
 /* What to write, with the format's defaults filled in. */
 struct plan {
@@ -13,9 +13,18 @@ struct plan {
     bool is_default; /* the user named no view */
 };
 
+/* Chooses views by the options, and by what the profile is likely to have. */
+struct plan plan_make(const struct report_options *options, const struct profile *profile);
+/* Once the content is computed, drops the views that it lacks. Fails if the user named one. */
+int plan_settle(struct plan *plan, const struct content *content, struct error *error);
+int plan_check_names(const struct report_options *options, struct error *error);
+
 int text_write(const struct content *content, const struct plan *plan, FILE *out,
                struct error *error);
 int json_write(const struct content *content, const struct plan *plan, FILE *out,
                struct error *error);
 int csv_write(const struct content *content, const struct plan *plan, FILE *out, FILE *aside,
               struct error *error);
+/* Fails if the profile lacks the format's analysis. */
+int section_format_write(const struct content *content, FILE *out, FILE *aside,
+                         struct error *error);

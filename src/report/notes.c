@@ -113,8 +113,44 @@ static bool note_tiles(struct content *content)
     return true;
 }
 
+static bool note_unknowns(struct content *content)
+{
+    const struct tally *tally = &content->tally;
+    const char *unknown[4];
+    size_t count = 0;
+    if (tally->lacks[COUNTER_INSTRUCTIONS])
+        unknown[count++] = "instruction counts";
+    if (tally->lacks[COUNTER_LOADS])
+        unknown[count++] = "accesses";
+    if (tally->lacks[COUNTER_FLOPS])
+        unknown[count++] = "flops";
+    if (tally->lacks_calls)
+        unknown[count++] = "calls";
+    char list[64] = "";
+    for (size_t i = 0; i < count; i++)
+        snprintf(list + strlen(list), sizeof list - strlen(list), "%s%s",
+                 i == 0          ? ""
+                 : i + 1 < count ? ", "
+                                 : " or ",
+                 unknown[i]);
+    return !count ||
+           profile_strings_add(&content->notes, "%s trace does not tell %s, so those are left out.",
+                               content->profile->runs.count > 1 ? "A" : "The", list);
+}
+
+static bool note_unencoded(struct content *content)
+{
+    uint64_t count = content->tally.traced.total.values[COUNTER_INSTRUCTIONS];
+    return !count || content->tally.lacks_code ||
+           profile_strings_add(&content->notes,
+                               "The trace has no encoding for %s of the instructions that ran, so "
+                               "flops, operations, blocks and the mix leave those out.",
+                               figure_exact(count).text);
+}
+
 bool notes_collect(struct content *content)
 {
     return note_snapshots(content) && note_left_out(content) && note_runs(content) &&
-           note_tiles(content) && note_region_times(content);
+           note_unknowns(content) && note_unencoded(content) && note_tiles(content) &&
+           note_region_times(content);
 }

@@ -7,13 +7,16 @@
 #include "base/error.h"
 #include "tally/filter.h"
 
-enum report_format { REPORT_TEXT, REPORT_JSON, REPORT_CSV };
+enum report_format { REPORT_TEXT, REPORT_JSON, REPORT_CSV, REPORT_OF_SECTION };
 
 #define REPORT_TOP_ALL SIZE_MAX
 
 /* All zeros asks for the default text report. */
 struct report_options {
     enum report_format format;
+    const char *format_name;   /* for REPORT_OF_SECTION */
+    const char *prefix;        /* of the files to write, if report_takes_prefix(); or NULL */
+    size_t width;              /* of the terminal, or 0 */
     ARRAY(const char *) views; /* by name; none for the format's default */
     size_t top;                /* rows of each table; 0 for the format's default */
     const char *sort;          /* a counter's key, "calls", "executions" or "name"; or NULL */
@@ -23,11 +26,21 @@ struct report_options {
     ARRAY(const char *) region_times; /* paths */
 };
 
+/* Sets the format by its name. */
+int report_choose_format(struct report_options *options, const char *name, struct error *error);
+/* Whether the format can write several files, whose names begin alike. */
+bool report_takes_prefix(const struct report_options *options);
+/* Lists each analysis's views, for the help. */
+void report_put_section_views(FILE *out);
+
 /* Fails if the options make no sense, whatever the profile. */
 int report_check_options(const struct report_options *options, struct error *error);
 
-/* CSV has no place for sentences, so its notes go to `aside`, each a line starting "sonde: ".
- * Bad input is found before anything is written. */
+/* Fails if writing to `path` would destroy the profile. */
+int report_check_output(const char *path, const char *profile_path, struct error *error);
+
+/* Only text and JSON have a place for sentences. Other formats' notes go to `aside`, each a line
+ * starting "sonde: ". Bad input is found before anything is written. */
 int report_write(const char *profile_path, const struct report_options *options, FILE *out,
                  FILE *aside, struct error *error);
 

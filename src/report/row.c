@@ -13,6 +13,21 @@ void row_empty(struct row *row)
     add_cell(row, (struct cell){.kind = CELL_EMPTY});
 }
 
+void row_absent(struct row *row)
+{
+    add_cell(row, (struct cell){.kind = CELL_ABSENT});
+}
+
+void row_signed(struct row *row, int64_t integer)
+{
+    add_cell(row, (struct cell){CELL_SIGNED, .integer = integer});
+}
+
+void row_share(struct row *row, uint64_t part, uint64_t whole)
+{
+    row_real(row, whole ? (double)part / (double)whole : NAN);
+}
+
 void row_count(struct row *row, uint64_t count)
 {
     add_cell(row, (struct cell){CELL_COUNT, .count = count});

@@ -1,4 +1,5 @@
-/* What one analysis adds to reports. Each has a folder of its own here and a line in sections.c.
+/* What one analysis adds to reports. Each has a folder of its own here and a line in
+ * section_list.c.
  *
  * A section is absent unless its analysis ran in a process that the filters let through. Its views
  * (report/view.h) serve text, JSON and CSV. --by takes a view's name, or the section's, which
@@ -75,9 +76,8 @@ enum section_rows { OF_ALL_PROCESSES, OF_SERIES_PROCESS };
 /* Gives `take` the table's rows of the covered processes. A row and its text and blobs last only
  * for the call. */
 int section_read(const struct content *content, const struct section *section,
-                 const struct table *table, enum section_rows which,
-                 int (*take)(void *context, const void *row, struct error *error), void *context,
-                 struct error *error);
+                 const struct table *table, enum section_rows which, finding_visitor *take,
+                 void *context, struct error *error);
 
 /* Whether --function and --module let one of the profile's `instructions` through. PROFILE_NONE
  * passes only if there is no such filter. */

@@ -1,8 +1,8 @@
 /* The few lines that follow a run or a merge. */
 #include <string.h>
 
-#include "report/content.h"
 #include "report/printable.h"
+#include "report/sections.h"
 
 enum { TOP_FUNCTIONS = 3, NAME_WIDTH = 36, LINE_WIDTH = 100 };
 
@@ -11,20 +11,36 @@ struct leader {
     const char *name;
 };
 
+static void put_totals(const struct tally *tally, FILE *out)
+{
+    static const struct {
+        enum counter counter;
+        const char *unit, *word;
+    } parts[] = {{COUNTER_INSTRUCTIONS, "", "instructions"},
+                 {COUNTER_FLOPS, "", "flops"},
+                 {COUNTER_BYTES_LOADED, "B", "loaded"},
+                 {COUNTER_BYTES_STORED, "B", "stored"}};
+    const char *before = " ";
+    for (size_t i = 0; i < LENGTH_OF(parts); i++) {
+        if (tally->lacks[parts[i].counter])
+            continue;
+        fprintf(out, "%s%s %s", before,
+                figure_scaled(tally->total.values[parts[i].counter], parts[i].unit).text,
+                parts[i].word);
+        before = ", ";
+    }
+}
+
 static void put_headline(const struct content *content, FILE *out)
 {
     const struct profile *profile = content->profile;
-    const uint64_t *total = content->tally.total.values;
-    fprintf(out, "sonde: %s instructions, %s flops, %s loaded, %s stored",
-            figure_scaled(total[COUNTER_INSTRUCTIONS], "").text,
-            figure_scaled(total[COUNTER_FLOPS], "").text,
-            figure_scaled(total[COUNTER_BYTES_LOADED], "B").text,
-            figure_scaled(total[COUNTER_BYTES_STORED], "B").text);
+    fputs("sonde:", out);
+    put_totals(&content->tally, out);
     if (content->balance.rank_count > 1)
         fprintf(out, " over %zu ranks", content->balance.rank_count);
     else if (profile->runs.count > 1)
         fprintf(out, " over %zu runs", profile->runs.count);
-    else if (profile->runs.count == 1)
+    else if (profile->runs.count == 1 && !content_is_traced(content, 0))
         fprintf(out, " in %s", figure_seconds(profile->runs.items[0].wall_seconds).text);
     if (profile->runs.count == 1 && profile->processes.count > 1)
         fprintf(out, " (%zu processes)", profile->processes.count);
@@ -35,7 +51,7 @@ static void put_headline(const struct content *content, FILE *out)
 
 static void put_work(const struct tally *tally, FILE *out)
 {
-    if (!tally_has_runtime(tally))
+    if (!tally_has_runtime(tally) || tally->lacks[COUNTER_INSTRUCTIONS])
         return;
     fputs("sonde: instructions", out);
     for (enum work work = 0; work < WORK_COUNT; work++) {
@@ -63,6 +79,9 @@ static bool find_leaders(const struct tally *tally, struct leader leaders[TOP_FU
     for (size_t i = 0; i < profile->blocks.count; i++)
         counts[profile->blocks.items[i].function] +=
             tally->blocks[i].executions * profile->blocks.items[i].instruction_count;
+    for (size_t i = 0; tally->traced.sums && i < profile->instructions.count; i++)
+        counts[profile->instructions.items[i].function] +=
+            tally->traced.sums[i].values[COUNTER_INSTRUCTIONS];
     for (size_t i = 0; i < profile->functions.count; i++) {
         struct leader candidate = {counts[i], profile->functions.items[i].name};
         for (int place = 0; tally->function_work[i] == WORK_OWN && place < TOP_FUNCTIONS; place++) {
@@ -80,7 +99,7 @@ static bool find_leaders(const struct tally *tally, struct leader leaders[TOP_FU
 static bool put_top_functions(const struct tally *tally, FILE *out)
 {
     struct leader leaders[TOP_FUNCTIONS] = {0};
-    if (!find_leaders(tally, leaders))
+    if (!tally->lacks[COUNTER_INSTRUCTIONS] && !find_leaders(tally, leaders))
         return false;
     uint64_t all = tally->total.values[COUNTER_INSTRUCTIONS];
     size_t width = 0;
@@ -114,10 +133,13 @@ static void put_balance(const struct content *content, FILE *out)
 {
     const struct balance *balance = &content->balance;
     size_t ranks = balance->rank_count;
+    if (content->tally.lacks[COUNTER_INSTRUCTIONS])
+        return;
     put_spread("instructions", &balance->all.of[COUNTER_INSTRUCTIONS], ranks, out);
     if (tally_has_runtime(&content->tally))
         put_spread("own instructions", &balance->own.of[COUNTER_INSTRUCTIONS], ranks, out);
-    put_spread("flops", &balance->all.of[COUNTER_FLOPS], ranks, out);
+    if (!content->tally.lacks[COUNTER_FLOPS])
+        put_spread("flops", &balance->all.of[COUNTER_FLOPS], ranks, out);
 }
 
 static bool put_hint(const char *path, FILE *out)
@@ -132,6 +154,26 @@ static bool put_hint(const char *path, FILE *out)
     return true;
 }
 
+static bool put_section(const struct content *content, const struct section *section, FILE *out)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *buffer = open_memstream(&text, &size);
+    if (!buffer)
+        return false;
+    section->summarize(content, buffer);
+    bool made = fclose(buffer) == 0 && text;
+    for (char *rest = made ? text : NULL, *line; (line = strsep(&rest, "\n"));) {
+        if (!*line)
+            continue;
+        fputs("sonde: ", out);
+        printable_put(line, out);
+        fputc('\n', out);
+    }
+    free(text);
+    return made;
+}
+
 static bool put_summary(const struct content *content, FILE *out)
 {
     put_headline(content, out);
@@ -140,6 +182,9 @@ static bool put_summary(const struct content *content, FILE *out)
         put_balance(content, out);
     else if (!put_top_functions(&content->tally, out))
         return false;
+    ARRAY_EACH (coverage, &content->coverages)
+        if (coverage->section->summarize && !put_section(content, coverage->section, out))
+            return false;
     content_put_warnings(content, out);
     return put_hint(content->path, out);
 }

@@ -1,7 +1,10 @@
 /* The text format, and those of its sections that are lists rather than tables. */
 #include "report/text.h"
 
+#include <stdarg.h>
 #include <string.h>
+
+#include "report/printable.h"
 
 static void add_counter(struct grid *grid, const char *label, enum counter counter, uint64_t value)
 {
@@ -17,6 +20,72 @@ static void add_counter_columns(struct grid *grid)
     grid_column(grid, "", FIT_NUMBER);
 }
 
+enum { NARROWEST_PAGE = 40 };
+
+size_t text_page_width(const struct content *content)
+{
+    size_t width = content->options->width ?: PAGE_WIDTH;
+    return width < NARROWEST_PAGE ? NARROWEST_PAGE : width < PAGE_WIDTH ? width : PAGE_WIDTH;
+}
+
+bool section_put_text(const struct content *content, FILE *out, const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        return false;
+    char *safe = printable(text);
+    free(text);
+    for (const char *rest = safe; rest && *rest; rest += strspn(rest, " ")) {
+        size_t line = printable_break(rest, text_page_width(content) - 2);
+        fprintf(out, "  %.*s\n", (int)line, rest);
+        rest += line;
+    }
+    bool written = safe;
+    free(safe);
+    return written;
+}
+
+/* The whole number, and beside it a short form if that reads differently. */
+static void add_field(struct grid *grid, const struct view_column *column, const struct cell *cell)
+{
+    struct figure figures[2];
+    const char *exact = text_of_cell(column, cell, true, true, &figures[0]);
+    const char *brief = text_of_cell(column, cell, false, true, &figures[1]);
+    grid_cell(grid, column->heading);
+    grid_cell(grid, exact);
+    grid_cell(grid, strcmp(exact, brief) == 0 ? "" : brief);
+    for (size_t i = 3; i < grid->columns.count; i++)
+        grid_cell(grid, "");
+}
+
+static void add_fields(struct grid *grid, const struct content *content, const struct view *view)
+{
+    struct listing listing;
+    struct error no_memory;
+    const struct row *row = listing_make(&listing, content, view, LIST_ALL, 1, &no_memory)
+                                ? NULL
+                                : listing_row(&listing, 0);
+    grid->failed |= !row;
+    const struct cell *cell = row ? row->cells.items : NULL;
+    for (const struct view_column *column = listing.columns.items; cell && is_column(column);
+         column++, cell = next_cell(cell))
+        if (column->heading && !is_blank(cell) && cell->kind != CELL_LIST)
+            add_field(grid, column, cell);
+    listing_free(&listing);
+}
+
+bool text_put_fields(const struct content *content, const struct view *view, FILE *out)
+{
+    struct grid grid = {0};
+    add_counter_columns(&grid);
+    add_fields(&grid, content, view);
+    return grid_finish(&grid, false, out);
+}
+
 /* Adds the flops by precision and width, which is the first thing asked about them. */
 static bool put_totals(const struct content *content, FILE *out)
 {
@@ -25,6 +94,8 @@ static bool put_totals(const struct content *content, FILE *out)
     add_counter_columns(&grid);
     grid_column(&grid, "", FIT_NUMBER);
     for (int counter = 0; counter < MAIN_COUNTERS; counter++) {
+        if (content->tally.lacks[counter])
+            continue;
         add_counter(&grid, counter_label(counter), counter, total[counter]);
         grid_cell(&grid, "");
         for (int form = 0; counter == COUNTER_FLOPS && form < COUNTER_COUNT; form++) {
@@ -35,6 +106,7 @@ static bool put_totals(const struct content *content, FILE *out)
             grid_cell(&grid, figure_share(total[form], total[COUNTER_FLOPS]).text);
         }
     }
+    add_fields(&grid, content, &view_totals);
     fputs("\nTotals\n", out);
     return grid_finish(&grid, false, out);
 }
@@ -42,14 +114,6 @@ static bool put_totals(const struct content *content, FILE *out)
 static bool is_a_split(enum counter_group group)
 {
     return group > GROUP_ROUTINES && group != GROUP_VECTORS;
-}
-
-static uint64_t group_sum(const struct counters *counters, enum counter_group group)
-{
-    uint64_t sum = 0;
-    for (int counter = 0; counter < COUNTER_COUNT; counter++)
-        sum += counter_group(counter) == group ? counters->values[counter] : 0;
-    return sum;
 }
 
 /* One grid, so that the groups line up. The zeros of a split are left out. */
@@ -63,14 +127,14 @@ static bool put_counters(const struct content *content, FILE *out)
     for (int counter = 0; counter < COUNTER_COUNT; counter++) {
         enum counter_group group = counter_group(counter);
         uint64_t value = total->values[counter];
-        if (is_a_split(group) && !value)
+        if (content->tally.lacks[counter] || (is_a_split(group) && !value))
             continue;
         for (size_t i = 0; group != last && i < grid.columns.count; i++)
             grid_cell(&grid, i == 0 ? counter_group_label(group) : "");
         last = group;
         add_counter(&grid, figure_format("  %s", counter_label(counter)).text, counter, value);
         grid_cell(&grid,
-                  is_a_split(group) ? figure_share(value, group_sum(total, group)).text : "");
+                  is_a_split(group) ? figure_share(value, tally_group_sum(total, group)).text : "");
     }
     fputs("\nCounters\n", out);
     return grid_finish(&grid, false, out);
@@ -100,29 +164,61 @@ static bool put_ratios(const struct content *content, FILE *out)
 static bool put_default_lines(const struct content *content, const struct plan *plan, FILE *out)
 {
     const struct breakdown *lines = &content->breakdowns[BY_LOCATION];
-    uint64_t unknown = 0, own = content->tally.by_work[WORK_OWN].values[COUNTER_INSTRUCTIONS];
+    enum counter counter = tally_leading_counter(&content->tally);
+    uint64_t unknown = 0, own = content->tally.by_work[WORK_OWN].values[counter];
     ARRAY_EACH (row, &lines->rows) {
         if (row->detail != PROFILE_NONE || content->tally.function_work[row->subject] != WORK_OWN)
             continue;
         struct counters counters;
         breakdown_counters(lines, row - lines->rows.items, &counters);
-        unknown += counters.values[COUNTER_INSTRUCTIONS];
+        unknown += counters.values[counter];
     }
     if (unknown <= own - own / 10)
         return text_put_table(content, &view_lines, plan, out);
-    fprintf(out,
-            "\n%s\n  %s of the program's instructions have no line number; build it with -g.\n",
-            view_lines.title, figure_share(unknown, own).text);
+    fprintf(out, "\n%s\n  %s of the program's %s have no line number; %s.\n", view_lines.title,
+            figure_share(unknown, own).text, counter_label(counter),
+            content->tally.traced.sources ? "that takes --binary, built with -g"
+                                          : "build it with -g");
     return true;
+}
+
+static void put_marks(const struct content *content, const struct view *view, FILE *out)
+{
+    struct marks marks;
+    sections_mark(content, view, &marks);
+    const char *const words[] = {
+        marks.is_estimate ? "estimate" : NULL, marks.is_slice ? "slice" : NULL,
+        marks.is_cut_short ? "cut short" : NULL, marks.is_approximate ? "approximate" : NULL};
+    bool has_any = false;
+    for (size_t i = 0; i < LENGTH_OF(words); i++) {
+        if (words[i])
+            fprintf(out, "%s%s", has_any ? ", " : " [", words[i]);
+        has_any |= words[i] != NULL;
+    }
+    fputs(has_any ? "]\n" : "\n", out);
+}
+
+static bool put_section_view(const struct content *content, const struct view *view, size_t top,
+                             FILE *out)
+{
+    fprintf(out, "\n%s", view->title);
+    put_marks(content, view, out);
+    return view->put_text ? view->put_text(content, top, out)
+                          : section_put_table(content, view, top, out);
 }
 
 static bool put_view(const struct content *content, const struct view *view,
                      const struct plan *plan, FILE *out)
 {
+    if (section_of_view(view))
+        return put_section_view(content, view, plan->top, out);
     if (view == &view_totals)
         return put_totals(content, out);
     if (view == &view_counters)
         return put_counters(content, out);
+    if (view == &view_ratios && plan->is_default && content->tally.traced.sources &&
+        !content->ratio_count)
+        return true;
     if (view == &view_ratios)
         return put_ratios(content, out);
     if (view == &view_source)
@@ -134,6 +230,18 @@ static bool put_view(const struct content *content, const struct view *view,
     return text_put_table(content, view, plan, out);
 }
 
+static void put_hint(const struct content *content, FILE *out)
+{
+    fputs("\nFor more: --by ", out);
+    ARRAY_EACH (coverage, &content->coverages)
+        fprintf(out, "%s%s", coverage->section->name,
+                coverage + 1 < content->coverages.items + content->coverages.count
+                    ? ", "
+                    : ",\n          --by ");
+    fprintf(out, "source, counters%s or modules; --top N; --help\n",
+            content->tally.lacks_code ? "" : ", blocks, mix");
+}
+
 int text_write(const struct content *content, const struct plan *plan, FILE *out,
                struct error *error)
 {
@@ -141,6 +249,6 @@ int text_write(const struct content *content, const struct plan *plan, FILE *out
     for (size_t i = 0; written && i < plan->view_count; i++)
         written = put_view(content, plan->views[i], plan, out);
     if (written && plan->is_default)
-        fputs("\nFor more: --by source, counters, blocks, mix or modules; --top N; --help\n", out);
+        put_hint(content, out);
     return written ? 0 : error_no_memory(error);
 }

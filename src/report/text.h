@@ -9,6 +9,8 @@ bool text_put_head(const struct content *content, FILE *out);
 /* Any view that has columns. */
 bool text_put_table(const struct content *content, const struct view *view, const struct plan *plan,
                     FILE *out);
+/* A view with one row, as a line for each column. */
+bool text_put_fields(const struct content *content, const struct view *view, FILE *out);
 /* The `top` source files, with counts beside their lines. */
 bool text_put_source(const struct content *content, size_t top, FILE *out);
 
@@ -17,6 +19,12 @@ void text_counter_columns(struct grid *grid, const struct content *content);
 /* NULL gives empty cells. */
 void text_counter_cells(struct grid *grid, const struct content *content,
                         const struct counters *counters);
+
+/* A cell that is not a list. The result may point into `figure`. */
+const char *text_of_cell(const struct view_column *column, const struct cell *cell, bool exact,
+                         bool full_names, struct figure *figure);
+/* The width that plots and paragraphs may take. */
+size_t text_page_width(const struct content *content);
 
 /* With readable units, and "B" for a counter of bytes. */
 struct figure text_scaled(enum counter counter, uint64_t value);

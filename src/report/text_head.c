@@ -147,11 +147,17 @@ bool text_put_head(const struct content *content, FILE *out)
     static const struct {
         const char *label;
         entry_writer *write;
-    } entries[] = {{"Command", write_command}, {"Options", write_options}, {"Host", write_host},
-                   {"Time", write_time},       {"Ending", write_ending},   {"Only", write_filters}};
+        bool is_of_live_runs;
+    } entries[] = {{"Command", write_command, false}, {"Options", write_options, false},
+                   {"Host", write_host, true},        {"Time", write_time, true},
+                   {"Ending", write_ending, true},    {"Only", write_filters, false}};
+    bool has_live_run = false;
+    for (size_t run = 0; run < content->profile->runs.count; run++)
+        has_live_run |= !content_is_traced(content, run);
     bool written = true;
     for (size_t i = 0; content->profile->runs.count && i < LENGTH_OF(entries); i++)
-        written &= put_entry(content, entries[i].label, entries[i].write, out);
+        if (has_live_run || !entries[i].is_of_live_runs)
+            written &= put_entry(content, entries[i].label, entries[i].write, out);
     ARRAY_EACH (note, &content->notes)
         written &= put_text("Note", *note, SIZE_MAX, out);
     return written;

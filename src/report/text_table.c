@@ -13,6 +13,7 @@ enum stretch { IDS, NUMBERS, WORDS, NOT_SHOWN, REMARKS };
 struct text_table {
     const struct content *content;
     const struct view *view;
+    const struct view_column *columns;
     struct grid grid;
 };
 
@@ -80,7 +81,8 @@ void text_counter_cells(struct grid *grid, const struct content *content,
     enum counter shown[LENGTH_OF(usual_counters) + 1];
     for (size_t i = 0, count = shown_counters(content, shown); i < count; i++) {
         enum counter counter = shown[i];
-        bool is_empty = !counters || (i > 0 && !content->tally.total.values[counter]);
+        bool is_empty = !counters || content->tally.lacks[counter] ||
+                        (i > 0 && !content->tally.total.values[counter]);
         grid_cell(grid,
                   is_empty ? "" : counter_figure(content, counter, counters->values[counter]).text);
         if (i == 0)
@@ -124,6 +126,11 @@ static struct figure real_figure(enum show_as type, double real, bool exact)
         return figure_seconds(real);
     case SHOW_FLOP_RATE:
         return figure_scaled(real, "");
+    case SHOW_PERCENT:
+        return figure_percent(real);
+    case SHOW_SIZE:
+        return exact ? figure_format("%.1f", real) : figure_size(real);
+    case SHOW_BYTES:
     case SHOW_BYTE_RATE:
         return figure_scaled(real, "B");
     default:
@@ -135,24 +142,33 @@ static struct figure count_figure(enum show_as type, uint64_t count, bool exact)
 {
     if (type == SHOW_FLAG)
         return figure_format(count ? "yes" : "no");
-    if (type == SHOW_COUNT)
-        return exact ? figure_exact(count) : figure_scaled(count, "");
-    return figure_format("%" PRIu64, count);
+    if (type != SHOW_COUNT && type != SHOW_BYTES && type != SHOW_SIZE)
+        return figure_format("%" PRIu64, count);
+    return exact ? figure_exact(count) : real_figure(type, (double)count, false);
 }
 
-/* The result may point into `figure`. */
+const char *text_of_cell(const struct view_column *column, const struct cell *cell, bool exact,
+                         bool full_names, struct figure *figure)
+{
+    if (is_blank(cell))
+        return "";
+    bool is_file = column->type == SHOW_FILE || column->type == SHOW_MODULE;
+    if (cell->kind == CELL_TEXT)
+        return is_file && !full_names ? basename(cell->text) : cell->text;
+    if (cell->kind == CELL_REAL)
+        *figure = real_figure(column->type, cell->real, exact);
+    else if (cell->kind == CELL_SIGNED && cell->integer < 0)
+        *figure = figure_format("-%s", count_figure(column->type, -cell->count, exact).text);
+    else
+        *figure = count_figure(column->type, cell->count, exact);
+    return figure->text;
+}
+
 static const char *scalar_text(const struct text_table *table, const struct view_column *column,
                                const struct cell *cell, struct figure *figure)
 {
     const struct report_options *options = table->content->options;
-    if (cell->kind == CELL_EMPTY)
-        return "";
-    bool is_file = column->type == SHOW_FILE || column->type == SHOW_MODULE;
-    if (cell->kind == CELL_TEXT)
-        return is_file && !options->full_names ? basename(cell->text) : cell->text;
-    *figure = cell->kind == CELL_REAL ? real_figure(column->type, cell->real, options->exact)
-                                      : count_figure(column->type, cell->count, options->exact);
-    return figure->text;
+    return text_of_cell(column, cell, options->exact, options->full_names, figure);
 }
 
 static void write_field(struct text_table *table, const struct view_column *field,
@@ -179,7 +195,7 @@ static void add_joined(struct text_table *table, const struct view_column *field
     bool is_bare = !is_column(&fields[1]);
     for (const struct cell *cell = first; buffer && cell < end; cell++) {
         const struct view_column *field = is_bare ? fields : &fields[cell - first];
-        if (!is_bare && !field->heading)
+        if (!is_bare && (!field->heading || cell->kind == CELL_ABSENT))
             continue;
         fputs(!is_bare ? field->heading : cell > first ? " " : "", buffer);
         write_field(table, field, cell, buffer);
@@ -211,7 +227,7 @@ static void add_cell(struct text_table *table, const struct view_column *column,
 static void add_stretch(struct text_table *table, const struct row *row, enum stretch stretch)
 {
     const struct cell *cell = row->cells.items;
-    for (const struct view_column *column = table->view->columns; is_column(column);
+    for (const struct view_column *column = table->columns; is_column(column);
          column++, cell = next_cell(cell))
         if (stretch_of(column) == stretch)
             add_cell(table, column, cell);
@@ -245,7 +261,7 @@ static void add_headings(struct text_table *table)
 {
     const struct view *view = table->view;
     for (enum stretch stretch = IDS; stretch <= WORDS; stretch++) {
-        for (const struct view_column *column = view->columns; is_column(column); column++)
+        for (const struct view_column *column = table->columns; is_column(column); column++)
             if (stretch_of(column) == stretch)
                 grid_column(&table->grid, column->heading, fit_of(column->type));
         if (stretch == IDS && view->has_counters)
@@ -269,9 +285,9 @@ static void add_rest(struct text_table *table, struct listing *listing)
     struct counters counters, second;
     listing_rest(listing, &counters, &second);
     struct figure label =
-        figure_format("(%s more)", figure_exact(listing->rows.count - listing->shown).text);
+        figure_format("(%s more)", figure_exact(listing->count - listing->shown).text);
     for (enum stretch stretch = IDS; stretch <= WORDS; stretch++) {
-        for (const struct view_column *column = table->view->columns; is_column(column); column++) {
+        for (const struct view_column *column = table->columns; is_column(column); column++) {
             if (stretch_of(column) != stretch)
                 continue;
             grid_cell(&table->grid, stretch == WORDS ? label.text : "");
@@ -281,11 +297,14 @@ static void add_rest(struct text_table *table, struct listing *listing)
         if (stretch == IDS)
             add_counters(table, table->view->overlaps ? NULL : &counters, &second);
     }
+    if (label.text[0])
+        grid_remark(&table->grid, label.text);
 }
 
 static bool put_listing(struct listing *listing, FILE *out)
 {
-    struct text_table table = {.content = listing->content, .view = listing->view};
+    struct text_table table = {
+        .content = listing->content, .view = listing->view, .columns = listing->columns.items};
     add_headings(&table);
     for (size_t position = 0; position < listing->shown && !table.grid.failed; position++) {
         const struct row *row = listing_row(listing, position);
@@ -294,10 +313,23 @@ static bool put_listing(struct listing *listing, FILE *out)
         else
             table.grid.failed = true;
     }
-    if (listing->shown < listing->rows.count)
+    if (listing->shown < listing->count)
         add_rest(&table, listing);
-    fputs(listing->rows.count ? "" : "  (none)\n", out);
+    fputs(listing->count ? "" : "  (none)\n", out);
     return grid_finish(&table.grid, !listing->content->options->full_names, out);
+}
+
+bool section_put_table(const struct content *content, const struct view *view, size_t top,
+                       FILE *out)
+{
+    if (has_one_row(view))
+        return text_put_fields(content, view, out);
+    struct listing listing;
+    struct error no_memory;
+    bool written = listing_make(&listing, content, view, LIST_ALL, top, &no_memory) == 0 &&
+                   put_listing(&listing, out);
+    listing_free(&listing);
+    return written;
 }
 
 static bool put_part(const struct content *content, const struct view *view, enum listing_part part,

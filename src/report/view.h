@@ -131,7 +131,7 @@ struct view {
 
 extern const struct view view_runs, view_totals, view_counters, view_ratios, view_work;
 extern const struct view view_modules, view_functions, view_lines, view_source, view_blocks;
-extern const struct view view_mix, view_feeds;
+extern const struct view view_mix, view_feeds, view_analyses;
 extern const struct view view_threads, view_processes, view_ranks;
 extern const struct view view_imbalance, view_function_imbalance;
 extern const struct view view_regions, view_region_paths;
@@ -152,14 +152,24 @@ void row_format(struct row *row, const char *format, ...) __attribute__((format(
 /* The cells that are added between these two are the list's, item after item. */
 size_t row_begin_list(struct row *row);
 void row_end_list(struct row *row, size_t list);
-/* Fills in ENDING_COLUMNS. */
-void row_ending(struct row *row, const struct profile_process *process);
+/* Fills in ENDING_COLUMNS. PROFILE_NONE stands for a program that never started. */
+void row_ending(struct row *row, const struct content *content, int32_t process);
 void row_clear(struct row *row);
 void row_free(struct row *row);
 
 static inline const struct cell *next_cell(const struct cell *cell)
 {
     return cell + 1 + (cell->kind == CELL_LIST ? cell->count : 0);
+}
+
+static inline bool is_blank(const struct cell *cell)
+{
+    return cell->kind == CELL_EMPTY || cell->kind == CELL_ABSENT;
+}
+
+static inline bool has_one_row(const struct view *view)
+{
+    return view->layout == LAYOUT_OBJECT || view->layout == LAYOUT_FIELDS;
 }
 
 static inline bool is_column(const struct view_column *column)
@@ -175,8 +185,9 @@ bool view_is_sorted_by(const struct content *content, const char *key);
 struct listing {
     const struct content *content;
     const struct view *view;
-    ARRAY(struct standing) rows;
-    size_t shown;
+    ARRAY(struct view_column) columns; /* the view's, and those that sections add */
+    ARRAY(struct standing) rows;       /* empty if they are simply in the view's order */
+    size_t count, shown;
     struct row row;
 };
 

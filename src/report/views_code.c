@@ -74,7 +74,10 @@ static void describe_function(const struct content *content, size_t index, struc
     row_text(row, function->symbol);
     add_address(row, function->address);
     row_text(row, work_key(content->tally.function_work[subject]));
-    row_count(row, breakdown_calls(&content->breakdowns[BY_FUNCTION], index));
+    if (content->tally.lacks_calls)
+        row_absent(row);
+    else
+        row_count(row, breakdown_calls(&content->breakdowns[BY_FUNCTION], index));
 }
 
 static bool stand_function(const struct content *content, struct standing *standing)
@@ -186,6 +189,11 @@ const struct view view_lines = {
 /* Only text has this view, and lays it out itself. */
 const struct view view_source = {"source", "Annotated source", .needs = NEEDS(BY_SOURCE_LINE)};
 
+static bool has_code(const struct content *content)
+{
+    return !content->tally.lacks_code;
+}
+
 static void add_disassembly(struct row *row, const struct profile_block *block)
 {
     size_t list = row_begin_list(row);
@@ -273,6 +281,7 @@ const struct view view_blocks = {
     .breakdown = BY_BLOCK,
     .describe = describe_block,
     .stand = stand_block,
+    .is_present = has_code,
 };
 
 static void describe_opcode(const struct content *content, size_t index, struct row *row)
@@ -295,6 +304,7 @@ const struct view view_mix = {
     .breakdown = BY_OPCODE,
     .describe = describe_opcode,
     .stand = stand_opcode,
+    .is_present = has_code,
 };
 
 static size_t count_feeds(const struct content *content)
@@ -337,4 +347,5 @@ const struct view view_feeds = {
     .row_count = count_feeds,
     .describe = describe_feed,
     .stand = stand_feed,
+    .is_present = has_code,
 };

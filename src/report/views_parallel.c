@@ -48,7 +48,7 @@ static void describe_process(const struct content *content, size_t index, struct
     row_id(row, process->run);
     row_id(row, content->profile->runs.items[process->run].rank);
     row_text(row, process->program);
-    row_ending(row, process);
+    row_ending(row, content, found->subject);
     row_count(row, found->member_count);
 }
 
@@ -143,7 +143,8 @@ static bool stand_spread(const struct content *content, struct standing *standin
     bool repeats_all = standing->row >= MAIN_COUNTERS && !tally_has_runtime(&content->tally);
     if (content->options->format == REPORT_TEXT && repeats_all)
         return false;
-    return spread_at(content, standing->row)->sum > 0;
+    return spread_at(content, standing->row)->sum > 0 &&
+           !content->tally.lacks[standing->row % MAIN_COUNTERS];
 }
 
 const struct view view_imbalance = {
@@ -183,11 +184,11 @@ static bool stand_function_spread(const struct content *content, struct standing
     size_t function = standing->row / MAIN_COUNTERS, counter = standing->row % MAIN_COUNTERS;
     size_t sorted = view_sort_counter(content);
     if (sorted >= MAIN_COUNTERS)
-        sorted = COUNTER_INSTRUCTIONS;
+        sorted = tally_leading_counter(&content->tally);
     const struct spreads *spreads = &content->balance.functions[function];
     standing->name = content->profile->functions.items[function].name;
     standing->weight = spreads->of[sorted].sum;
-    return spreads->of[counter].sum > 0 &&
+    return spreads->of[counter].sum > 0 && !content->tally.lacks[counter] &&
            (content->options->format != REPORT_TEXT || counter == sorted);
 }
 

@@ -1,5 +1,5 @@
 /* The views of the program as a whole. */
-#include "report/view.h"
+#include "report/sections.h"
 
 static const struct view_column string_fields[] = {{"text", NULL, SHOW_WORD, NULL}, {0}};
 
@@ -11,12 +11,20 @@ static void add_strings(struct row *row, const profile_strings *strings)
     row_end_list(row, list);
 }
 
-void row_ending(struct row *row, const struct profile_process *process)
+void row_ending(struct row *row, const struct content *content, int32_t index)
 {
+    static const struct profile_process never_started = {.ending = PROFILE_STOPPED};
     static const char *const keys[] = {
         [PROFILE_RUNNING] = "running", [PROFILE_EXITED] = "exited",   [PROFILE_KILLED] = "killed",
         [PROFILE_EXEC] = "exec",       [PROFILE_STOPPED] = "stopped",
     };
+    const struct profile_process *process =
+        index == PROFILE_NONE ? &never_started : &content->profile->processes.items[index];
+    if (process->ending == PROFILE_EXITED && traced_has_process(&content->tally.traced, index)) {
+        for (int column = 0; column < 3; column++)
+            row_absent(row);
+        return;
+    }
     bool has_status = process->ending == PROFILE_EXITED ||
                       (process->ending == PROFILE_KILLED && process->status != 0);
     row_text(row, keys[process->ending]);
@@ -49,18 +57,18 @@ static size_t count_runs(const struct content *content)
 
 static void describe_run(const struct content *content, size_t index, struct row *row)
 {
-    static const struct profile_process never_started = {.ending = PROFILE_STOPPED};
     const struct profile_run *run = &content->profile->runs.items[index];
-    int32_t last = content->last_programs[index];
     row_count(row, index);
     row_id(row, run->rank);
     add_strings(row, &run->command);
     add_strings(row, &run->options);
     row_text(row, run->directory);
     row_format(row, "%s", figure_date(run->started).text);
-    row_real(row, run->wall_seconds);
-    row_ending(row,
-               last == PROFILE_NONE ? &never_started : &content->profile->processes.items[last]);
+    if (content_is_traced(content, index))
+        row_absent(row);
+    else
+        row_real(row, run->wall_seconds);
+    row_ending(row, content, content->last_programs[index]);
     row_count(row, run->is_snapshot);
     row_count(row, run->instructions_left_out);
     add_strings(row, &run->notes);
@@ -102,6 +110,56 @@ const struct view view_runs = {
     .order = ORDER_FIXED,
     .row_count = count_runs,
     .describe = describe_run,
+};
+
+static bool has_analyses(const struct content *content)
+{
+    return content->profile->analyses.count > 0;
+}
+
+static size_t count_analyses(const struct content *content)
+{
+    return content->profile->analyses.count;
+}
+
+static void describe_analysis(const struct content *content, size_t index, struct row *row)
+{
+    const struct profile_analysis *analysis = &content->profile->analyses.items[index];
+    row_text(row, analysis->name);
+    row_id(row, analysis->process);
+    row_count(row, analysis->start_time);
+    row_count(row, analysis->end_time);
+    row_count(row, analysis->thread_count);
+    row_count(row, analysis->is_estimate);
+    row_count(row, analysis->is_slice);
+    row_count(row, analysis->is_cut_short);
+    row_count(row, sections_are_approximate(analysis));
+}
+
+static bool stand_analysis(const struct content *content, struct standing *standing)
+{
+    return content->tally.selection
+        .processes[content->profile->analyses.items[standing->row].process];
+}
+
+const struct view view_analyses = {
+    "analyses",
+    "Analyses",
+    (const struct view_column[]){{"name", "analysis", SHOW_WORD, NULL},
+                                 {"process", "process", SHOW_ID, NULL},
+                                 {"start", "after", SHOW_COUNT, NULL},
+                                 {"end", "up to", SHOW_COUNT, NULL},
+                                 {"threads", "threads", SHOW_COUNT, NULL},
+                                 {"estimate", "estimate", SHOW_FLAG, NULL},
+                                 {"slice", "slice", SHOW_FLAG, NULL},
+                                 {"cut_short", "cut short", SHOW_FLAG, NULL},
+                                 {"approximate", "approximate", SHOW_FLAG, NULL},
+                                 {0}},
+    .order = ORDER_FIXED,
+    .row_count = count_analyses,
+    .describe = describe_analysis,
+    .stand = stand_analysis,
+    .is_present = has_analyses,
 };
 
 static size_t count_one(const struct content *content)

@@ -132,19 +132,36 @@ static bool leave_rank(struct pass *pass, int32_t next_thread)
     return true;
 }
 
-static bool add_row(struct pass *pass, int32_t thread, int32_t finished_threads, int32_t block,
+static bool add_row(struct pass *pass, int32_t thread, int32_t finished_threads, int32_t function,
                     const struct counters *counters)
 {
     if (pass->rank_of_thread[thread] != pass->current_rank && !leave_rank(pass, finished_threads))
         return false;
     pass->current_rank = pass->rank_of_thread[thread];
-    return add_share(pass, pass->tally->profile->blocks.items[block].function, counters->values);
+    return add_share(pass, function, counters->values);
 }
 
 static bool is_wanted(const struct pass *pass, int32_t thread, int32_t region, int32_t block)
 {
     return pass->rank_of_thread[thread] != NO_RANK &&
            tally_selects(pass->tally, thread, region, block);
+}
+
+static int32_t function_of(const struct pass *pass, int32_t block)
+{
+    return pass->tally->profile->blocks.items[block].function;
+}
+
+static int take_observed(void *context, const void *data, struct error *error)
+{
+    struct pass *pass = context;
+    const struct observed_row *row = data;
+    if (pass->rank_of_thread[row->thread] == NO_RANK || !traced_selects(pass->tally, row))
+        return 0;
+    struct counters counters = {0};
+    traced_add_row(row, counters.values);
+    int32_t function = pass->tally->profile->instructions.items[row->instruction].function;
+    return add_row(pass, row->thread, 0, function, &counters) ? 0 : error_no_memory(error);
 }
 
 static int take_sum(void *context, const struct profile_sum *row, struct error *error)
@@ -154,7 +171,9 @@ static int take_sum(void *context, const struct profile_sum *row, struct error *
         return 0;
     struct counters counters = {0};
     tally_add_sum(pass->tally, row, &counters);
-    return add_row(pass, row->thread, 0, row->block, &counters) ? 0 : error_no_memory(error);
+    return add_row(pass, row->thread, 0, function_of(pass, row->block), &counters)
+               ? 0
+               : error_no_memory(error);
 }
 
 static int take_execution(void *context, const struct profile_execution *row, struct error *error)
@@ -164,8 +183,9 @@ static int take_execution(void *context, const struct profile_execution *row, st
         return 0;
     struct counters counters = {0};
     tally_add_execution(pass->tally, row, &counters);
-    return add_row(pass, row->thread, row->thread, row->block, &counters) ? 0
-                                                                          : error_no_memory(error);
+    return add_row(pass, row->thread, row->thread, function_of(pass, row->block), &counters)
+               ? 0
+               : error_no_memory(error);
 }
 
 static bool list_ranks(struct pass *pass, const struct breakdown *ranks)
@@ -188,7 +208,8 @@ static bool list_ranks(struct pass *pass, const struct breakdown *ranks)
 static int run_pass(struct pass *pass, struct error *error)
 {
     struct profile_reader *reader = pass->tally->reader;
-    if (profile_reader_stream(reader, &(struct profile_sink){pass, .sum = take_sum}, error))
+    if (profile_reader_stream(reader, &(struct profile_sink){pass, .sum = take_sum}, error) ||
+        profile_reader_findings(reader, &observed_table, take_observed, pass, error))
         return -1;
     if (!leave_rank(pass, 0))
         return error_no_memory(error);

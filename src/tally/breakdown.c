@@ -15,11 +15,28 @@ static bool is_by_thread(enum breakdown_kind kind)
     return kind >= BY_THREAD;
 }
 
+/* NULL for an instruction of a block. */
+static const struct observed_sum *observed_member(const struct tally *tally, size_t member)
+{
+    size_t first = tally->code.instructions.count;
+    return member < first ? NULL : &tally->traced.sums[member - first];
+}
+
+static size_t count_members(const struct tally *tally, enum breakdown_kind kind)
+{
+    if (is_by_thread(kind))
+        return tally->profile->threads.count;
+    bool has_observed = tally->traced.sums && kind != BY_BLOCK && kind != BY_OPCODE;
+    return tally->code.instructions.count + (has_observed ? tally->profile->instructions.count : 0);
+}
+
 static bool takes_part(const struct breakdown *breakdown, size_t member)
 {
     const struct tally *tally = breakdown->tally;
     if (is_by_thread(breakdown->kind))
         return tally->selection.threads[member];
+    if (observed_member(tally, member))
+        return observed_member(tally, member)->stands_alone;
     const struct tally_block *block = &tally->blocks[tally->code.instructions.items[member].block];
     return block->executions || block->calls || tally->sums_of_instruction[member];
 }
@@ -40,29 +57,35 @@ static struct key key_of_source_line(const struct profile *profile, int32_t loca
     return (struct key){place->file, place->line};
 }
 
+static struct key key_of_place(const struct profile *profile, enum breakdown_kind kind,
+                               int32_t function, int32_t location)
+{
+    if (kind == BY_MODULE)
+        return (struct key){profile->functions.items[function].module, 0};
+    if (kind == BY_SOURCE_LINE)
+        return key_of_source_line(profile, location);
+    return (struct key){function, kind == BY_LOCATION ? location : 0};
+}
+
 static struct key key_of(const struct breakdown *breakdown, size_t member)
 {
     const struct profile *profile = breakdown->tally->profile;
     if (is_by_thread(breakdown->kind))
         return key_of_thread(profile, breakdown->kind, member);
     const struct code *code = &breakdown->tally->code;
-    int32_t index = code->instructions.items[member].block;
-    const struct profile_block *block = &profile->blocks.items[index];
-    size_t position = member - code->block_starts[index];
-    switch (breakdown->kind) {
-    case BY_MODULE:
-        return (struct key){profile->functions.items[block->function].module, 0};
-    case BY_FUNCTION:
-        return (struct key){block->function, 0};
-    case BY_LOCATION:
-        return (struct key){block->function, block->locations[position]};
-    case BY_SOURCE_LINE:
-        return key_of_source_line(profile, block->locations[position]);
-    case BY_OPCODE:
-        return (struct key){code_facts(code, member)->opcode, 0};
-    default:
-        return (struct key){index, 0};
+    if (member >= code->instructions.count) {
+        const struct profile_instruction *observed =
+            &profile->instructions.items[member - code->instructions.count];
+        return key_of_place(profile, breakdown->kind, observed->function, observed->location);
     }
+    int32_t index = code->instructions.items[member].block;
+    if (breakdown->kind == BY_BLOCK)
+        return (struct key){index, 0};
+    if (breakdown->kind == BY_OPCODE)
+        return (struct key){code_facts(code, member)->opcode, 0};
+    const struct profile_block *block = &profile->blocks.items[index];
+    return key_of_place(profile, breakdown->kind, block->function,
+                        block->locations[member - code->block_starts[index]]);
 }
 
 /* Makes the rows, counts their members, and notes each member's row. */
@@ -110,8 +133,7 @@ static int compare_rows(const void *left, const void *right)
 int breakdown_make(const struct tally *tally, enum breakdown_kind kind, struct breakdown *breakdown,
                    struct error *error)
 {
-    size_t count =
-        is_by_thread(kind) ? tally->profile->threads.count : tally->code.instructions.count;
+    size_t count = count_members(tally, kind);
     *breakdown = (struct breakdown){.tally = tally, .kind = kind};
     breakdown->members = calloc(count + 1, sizeof *breakdown->members);
     int32_t *row_of = calloc(count + 1, sizeof *row_of);
@@ -156,6 +178,8 @@ void breakdown_counters(const struct breakdown *breakdown, size_t row, struct co
         if (is_by_thread(breakdown->kind)) {
             counters_add(counters, &tally->thread_own[members[i]]);
             counters_add(counters, &tally->thread_runtime[members[i]]);
+        } else if (observed_member(tally, members[i])) {
+            traced_add_sum(observed_member(tally, members[i]), counters);
         } else {
             tally_add_instruction(tally, members[i], counters);
         }
@@ -169,6 +193,10 @@ uint64_t breakdown_calls(const struct breakdown *breakdown, size_t row)
     const uint32_t *instructions = members_of(breakdown, row, &count);
     uint64_t calls = 0;
     for (size_t i = 0; i < count; i++) {
+        if (observed_member(tally, instructions[i])) {
+            calls += observed_member(tally, instructions[i])->calls;
+            continue;
+        }
         int32_t block = tally->code.instructions.items[instructions[i]].block;
         if (instructions[i] == tally->code.block_starts[block])
             calls += tally->blocks[block].calls;

@@ -1,5 +1,6 @@
 /* Splits a tally's total into rows. A row only lists its members, which are instructions or
- * threads, and its counters are added up on demand: stored, they would take a kilobyte a row. */
+ * threads, and its counters are added up on demand: stored, they would take a kilobyte a row.
+ * The instructions of blocks come first, and then those that only traces have shown. */
 #pragma once
 
 #include "tally/tally.h"

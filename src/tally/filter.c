@@ -118,13 +118,24 @@ static bool *all_true(size_t count)
     return flags ? memset(flags, true, count + 1) : NULL;
 }
 
+static void narrow_processes(const struct profile *profile, const struct filter *filter,
+                             struct selection *selection)
+{
+    if (!filter->threads.count && !filter->processes.count && !filter->ranks.count)
+        return;
+    memset(selection->processes, false, profile->processes.count);
+    for (size_t i = 0; i < profile->threads.count; i++)
+        selection->processes[profile->threads.items[i].process] |= selection->threads[i];
+}
+
 int selection_make(const struct profile *profile, const struct filter *filter,
                    struct selection *selection, struct error *error)
 {
     bool *threads = selection->threads = all_true(profile->threads.count);
     bool *functions = selection->functions = all_true(profile->functions.count);
     bool *regions = selection->regions = all_true(profile->regions.count);
-    if (!threads || !functions || !regions)
+    selection->processes = all_true(profile->processes.count);
+    if (!threads || !functions || !regions || !selection->processes)
         return error_no_memory(error);
     if (narrow_by_name(profile, &filter->regions, region_matches, "region", regions,
                        profile->regions.count + 1, error) ||
@@ -137,6 +148,7 @@ int selection_make(const struct profile *profile, const struct filter *filter,
                        error) ||
         narrow_threads(profile, &filter->ranks, rank_of_thread, "rank", threads, error))
         return -1;
+    narrow_processes(profile, filter, selection);
     /* A region takes in those nested in it. */
     for (size_t i = 0; i < profile->regions.count; i++)
         regions[i + 1] |= regions[profile->regions.items[i].parent + 1];
@@ -146,6 +158,7 @@ int selection_make(const struct profile *profile, const struct filter *filter,
 void selection_free(struct selection *selection)
 {
     free(selection->threads);
+    free(selection->processes);
     free(selection->functions);
     free(selection->regions);
 }

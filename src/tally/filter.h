@@ -23,7 +23,8 @@ void filter_free(struct filter *filter);
 /* A filter applied to one profile. */
 struct selection {
     bool *threads, *functions;
-    bool *regions; /* by index plus one; the first stands for "outside all regions" */
+    bool *processes; /* those with a thread that is let through; without such filters, all */
+    bool *regions;   /* by index plus one; the first stands for "outside all regions" */
 };
 
 /* Fails if any item of the filter matches nothing. */

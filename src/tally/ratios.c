@@ -1,10 +1,13 @@
 #include "tally/ratios.h"
 
+#include <math.h>
+
 #include "base/array.h"
 
-size_t ratios_compute(const struct counters *counters, struct ratio ratios[MAX_RATIOS])
+size_t ratios_compute(const struct counters *counters, const bool lacks[COUNTER_COUNT],
+                      struct ratio ratios[MAX_RATIOS])
 {
-#define OF(name) ((double)counters->values[COUNTER_##name])
+#define OF(name) (lacks[COUNTER_##name] ? NAN : (double)counters->values[COUNTER_##name])
     double bytes = OF(BYTES_LOADED) + OF(BYTES_STORED), bits = 8 * bytes;
     double branches = OF(BRANCHES_TAKEN) + OF(BRANCHES_NOT_TAKEN) + OF(INDIRECT_JUMPS);
     const struct {
@@ -33,7 +36,7 @@ size_t ratios_compute(const struct counters *counters, struct ratio ratios[MAX_R
     _Static_assert(LENGTH_OF(table) == MAX_RATIOS, "MAX_RATIOS is the size of the table");
     size_t count = 0;
     for (size_t i = 0; i < LENGTH_OF(table); i++)
-        if (table[i].divisor > 0)
+        if (table[i].divisor > 0 && !isnan(table[i].dividend))
             ratios[count++] =
                 (struct ratio){table[i].key, table[i].label, table[i].dividend / table[i].divisor};
     return count;

@@ -13,5 +13,7 @@ struct ratio {
 
 enum { MAX_RATIOS = 16 };
 
-/* Fills in the ratios whose divisor is not zero, and returns how many. */
-size_t ratios_compute(const struct counters *counters, struct ratio ratios[MAX_RATIOS]);
+/* Fills in the ratios that need no counter in `lacks` and whose divisor is not zero, and returns
+ * how many. */
+size_t ratios_compute(const struct counters *counters, const bool lacks[COUNTER_COUNT],
+                      struct ratio ratios[MAX_RATIOS]);

@@ -16,20 +16,14 @@ struct node {
 static int add_entries(const struct tally *tally, struct node *nodes, struct error *error)
 {
     const struct profile *profile = tally->profile;
-    bool *processes = calloc(profile->processes.count + 1, sizeof *processes);
-    if (!processes)
-        return error_no_memory(error);
-    for (size_t i = 0; i < profile->threads.count; i++)
-        processes[profile->threads.items[i].process] |= tally->selection.threads[i];
     uint64_t all = 0;
     bool overflows = false;
     ARRAY_EACH (entry, &profile->region_entries) {
-        if (!processes[entry->process])
+        if (!tally->selection.processes[entry->process])
             continue;
         overflows |= __builtin_add_overflow(all, entry->count, &all);
         nodes[entry->region + 1].row.entries += entry->count;
     }
-    free(processes);
     return overflows ? tally_overflow(tally, "region entries", error) : 0;
 }
 

@@ -1,5 +1,7 @@
 #include "tally/tally.h"
 
+#include <string.h>
+
 #include "base/intern.h"
 
 static const enum counter routine_counters[SUM_KINDS] = {
@@ -34,6 +36,19 @@ bool tally_selects(const struct tally *tally, int32_t thread, int32_t region, in
            selection->functions[tally->profile->blocks.items[block].function];
 }
 
+uint64_t tally_group_sum(const struct counters *counters, enum counter_group group)
+{
+    uint64_t sum = 0;
+    for (int counter = 0; counter < COUNTER_COUNT; counter++)
+        sum += counter_group(counter) == group ? counters->values[counter] : 0;
+    return sum;
+}
+
+static bool is_traced(const struct tally *tally, int32_t thread)
+{
+    return traced_has_process(&tally->traced, tally->profile->threads.items[thread].process);
+}
+
 void tally_add_instruction(const struct tally *tally, size_t instruction, struct counters *sum)
 {
     const struct code *code = &tally->code;
@@ -44,14 +59,24 @@ void tally_add_instruction(const struct tally *tally, size_t instruction, struct
               block->taken, sum);
     for (int kind = PROFILE_UNITS + 1; index && kind < SUM_KINDS; kind++)
         sum->values[routine_counters[kind]] += amounts[kind];
+    if (!tally->traced.sources)
+        return;
+    traced_drop_accesses(code_facts(code, instruction), block->traced_executions,
+                         tally->sums.items[index].traced_units, sum);
+    if (tally->traced.sum_of_code[instruction] != PROFILE_NONE)
+        traced_add_sum(&tally->traced.sums[tally->traced.sum_of_code[instruction]], sum);
 }
 
 void tally_add_execution(const struct tally *tally, const struct profile_execution *row,
                          struct counters *sum)
 {
     const struct code *code = &tally->code;
-    for (size_t i = code->block_starts[row->block]; i < code->block_starts[row->block + 1]; i++)
+    bool drops_accesses = is_traced(tally, row->thread);
+    for (size_t i = code->block_starts[row->block]; i < code->block_starts[row->block + 1]; i++) {
         facts_add(code_facts(code, i), row->count, 0, row->taken, sum);
+        if (drops_accesses)
+            traced_drop_accesses(code_facts(code, i), row->count, 0, sum);
+    }
 }
 
 void tally_add_sum(const struct tally *tally, const struct profile_sum *row, struct counters *sum)
@@ -61,6 +86,8 @@ void tally_add_sum(const struct tally *tally, const struct profile_sum *row, str
         facts_add(code_facts(&tally->code, instruction), 0, row->amount, 0, sum);
     else
         sum->values[routine_counters[row->kind]] += row->amount;
+    if (row->kind == PROFILE_UNITS && is_traced(tally, row->thread))
+        traced_drop_accesses(code_facts(&tally->code, instruction), 0, row->amount, sum);
 }
 
 static enum work work_of_block(const struct tally *tally, int32_t block)
@@ -68,10 +95,15 @@ static enum work work_of_block(const struct tally *tally, int32_t block)
     return tally->function_work[tally->profile->blocks.items[block].function];
 }
 
+struct counters *tally_thread_counters(const struct tally *tally, int32_t thread, int32_t function)
+{
+    return &(tally->function_work[function] == WORK_OWN ? tally->thread_own
+                                                        : tally->thread_runtime)[thread];
+}
+
 static struct counters *thread_counters(const struct tally *tally, int32_t thread, int32_t block)
 {
-    return &(work_of_block(tally, block) == WORK_OWN ? tally->thread_own
-                                                     : tally->thread_runtime)[thread];
+    return tally_thread_counters(tally, thread, tally->profile->blocks.items[block].function);
 }
 
 static int take_execution(void *context, const struct profile_execution *row, struct error *error)
@@ -90,6 +122,7 @@ static int take_execution(void *context, const struct profile_execution *row, st
         return tally_overflow(tally, "calls", error);
     struct tally_block *block = &tally->blocks[row->block];
     block->executions += row->count;
+    block->traced_executions += is_traced(tally, row->thread) ? row->count : 0;
     block->taken += row->taken;
     block->calls += row->calls;
     if (tally->thread_own)
@@ -115,6 +148,8 @@ static int take_sum(void *context, const struct profile_sum *row, struct error *
         *index = tally->sums.count - 1;
     }
     tally->sums.items[*index].amounts[row->kind] += row->amount;
+    if (row->kind == PROFILE_UNITS && is_traced(tally, row->thread))
+        tally->sums.items[*index].traced_units += row->amount;
     if (tally->thread_own)
         tally_add_sum(tally, row, thread_counters(tally, row->thread, row->block));
     if (tally->regions)
@@ -167,6 +202,8 @@ const struct tally_edge *tally_successors(const struct tally *tally, int32_t blo
 static int check_overflow(const struct tally *tally, struct error *error)
 {
     __uint128_t sums[COUNTER_COUNT] = {0};
+    for (int counter = 0; counter < OBSERVED_COUNTERS; counter++)
+        sums[counter] = tally->traced.total.values[counter];
     for (size_t i = 0; i < tally->code.instructions.count; i++) {
         const struct facts *facts = code_facts(&tally->code, i);
         __uint128_t executions = tally->blocks[tally->code.instructions.items[i].block].executions;
@@ -186,6 +223,11 @@ static void add_totals(struct tally *tally)
     for (size_t i = 0; i < tally->code.instructions.count; i++) {
         enum work work = work_of_block(tally, tally->code.instructions.items[i].block);
         tally_add_instruction(tally, i, &tally->by_work[work]);
+    }
+    for (size_t i = 0; tally->traced.sums && i < tally->profile->instructions.count; i++) {
+        enum work work = tally->function_work[tally->profile->instructions.items[i].function];
+        if (tally->traced.sums[i].stands_alone)
+            traced_add_sum(&tally->traced.sums[i], &tally->by_work[work]);
     }
     for (enum work work = 0; work < WORK_COUNT; work++)
         counters_add(&tally->total, &tally->by_work[work]);
@@ -219,7 +261,7 @@ int tally_compute(struct tally *tally, struct profile_reader *reader, const char
     tally->profile = profile_reader_profile(reader);
     tally->path = path;
     if (selection_make(tally->profile, filter, &tally->selection, error) ||
-        code_decode(tally->profile, path, &tally->code, error))
+        code_decode(tally->profile, path, &tally->code, error) || traced_read_sources(tally, error))
         return -1;
     if (!allocate(tally, parts))
         return error_no_memory(error);
@@ -229,18 +271,22 @@ int tally_compute(struct tally *tally, struct profile_reader *reader, const char
                                 take_sum};
     int result = profile_reader_stream(reader, &sink, error);
     intern_free(&pass.edge_numbers);
-    if (result || check_overflow(tally, error))
+    if (result || traced_read_counts(tally, error) || check_overflow(tally, error))
         return -1;
-    if (!pass.executions && tally->sums.count == 1 && !filter_is_empty(filter))
+    bool has_observed = memcmp(tally->traced.total.values, (uint64_t[OBSERVED_COUNTERS]){0},
+                               sizeof tally->traced.total.values) != 0;
+    if (!pass.executions && tally->sums.count == 1 && !has_observed && !filter_is_empty(filter))
         return error_set(error, "nothing in the profile matches all the filters");
     array_sort(&tally->edges, compare_edges);
     add_totals(tally);
+    traced_find_unknowns(tally);
     return 0;
 }
 
 void tally_free(struct tally *tally)
 {
     code_free(&tally->code);
+    traced_free(&tally->traced);
     selection_free(&tally->selection);
     free(tally->function_work);
     free(tally->blocks);

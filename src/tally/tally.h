@@ -10,6 +10,7 @@
 #include "profile/reader.h"
 #include "tally/code.h"
 #include "tally/filter.h"
+#include "tally/traced.h"
 #include "tally/work.h"
 
 /* The counters that every row of every report has. They come first in enum counter. */
@@ -22,10 +23,12 @@ enum tally_part { TALLY_THREADS = 1, TALLY_REGIONS = 2, TALLY_EDGES = 4 };
 
 struct tally_block {
     uint64_t executions, taken, calls;
+    uint64_t traced_executions; /* the part that was fed from traces */
 };
 
 struct tally_sums {
     uint64_t amounts[SUM_KINDS];
+    uint64_t traced_units;
 };
 
 struct tally_edge {
@@ -46,6 +49,11 @@ struct tally {
     struct tally_block *blocks;
     ARRAY(struct tally_sums) sums; /* the first is zeros */
     uint32_t *sums_of_instruction;
+    struct traced traced;
+
+    /* What a trace among the processes could not tell. Such figures must not be shown. */
+    bool lacks[COUNTER_COUNT];
+    bool lacks_calls, lacks_code;
 
     struct counters *thread_own, *thread_runtime; /* TALLY_THREADS */
     struct counters *regions;       /* TALLY_REGIONS: exclusive, indexed like selection.regions */
@@ -67,8 +75,17 @@ static inline bool tally_has_runtime(const struct tally *tally)
            tally->total.values[COUNTER_INSTRUCTIONS];
 }
 
+/* What rows are ranked by unless the user says: instructions, or loads if those are unknown. */
+static inline enum counter tally_leading_counter(const struct tally *tally)
+{
+    return tally->lacks[COUNTER_INSTRUCTIONS] ? COUNTER_LOADS : COUNTER_INSTRUCTIONS;
+}
+
+uint64_t tally_group_sum(const struct counters *counters, enum counter_group group);
+
 /* The rest is for the other files of this folder. */
 
+struct counters *tally_thread_counters(const struct tally *tally, int32_t thread, int32_t function);
 bool tally_selects(const struct tally *tally, int32_t thread, int32_t region, int32_t block);
 /* Each of these adds to `sum`: all that an instruction did, or what one row stands for. */
 void tally_add_instruction(const struct tally *tally, size_t instruction, struct counters *sum);
