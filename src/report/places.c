@@ -30,26 +30,16 @@ void row_function(struct row *row, const struct content *content, int32_t instru
     row_text(row, place.module);
 }
 
-static void add_source(struct row *row, const struct code_place *place)
-{
-    row_text(row, place->function_name);
-    row_text(row, place->file);
-    row_id(row, place->line ?: PROFILE_NONE);
-}
-
-static void add_file_with_line(struct row *row, const struct code_place *place)
-{
-    if (place->file)
-        row_format(row, "%s:%d", place->file, place->line);
-    else
-        row_absent(row);
-}
-
 void row_line(struct row *row, const struct content *content, int32_t instruction)
 {
     struct code_place place = place_of(content, instruction);
-    add_file_with_line(row, &place);
-    add_source(row, &place);
+    if (place.file)
+        row_format(row, "%s:%d", place.file, place.line);
+    else
+        row_empty(row);
+    row_text(row, place.function_name);
+    row_text(row, place.file);
+    row_id(row, place.line ?: PROFILE_NONE);
     row_text(row, place.module);
 }
 
@@ -60,19 +50,6 @@ void row_instruction(struct row *row, const struct content *content, int32_t ins
         row_empty(row);
     else
         row_format(row, "0x%" PRIx64, place_of(content, instruction).address);
-}
-
-const struct view_column stack_fields[] = {{"function", "", SHOW_NAME, NULL},
-                                           {"file", NULL, SHOW_PATH, NULL},
-                                           {"line", NULL, SHOW_ID, NULL},
-                                           {NULL, " at ", SHOW_FILE, NULL},
-                                           {0}};
-
-void row_frame(struct row *row, const struct content *content, int32_t instruction)
-{
-    struct code_place place = place_of(content, instruction);
-    add_source(row, &place);
-    add_file_with_line(row, &place);
 }
 
 struct place_key {

@@ -36,10 +36,6 @@ void row_function(struct row *row, const struct content *content, int32_t instru
 void row_line(struct row *row, const struct content *content, int32_t instruction);
 void row_instruction(struct row *row, const struct content *content, int32_t instruction);
 
-/* The fields of a list that is a call stack: {function, file, line}. row_frame() adds an item. */
-extern const struct view_column stack_fields[];
-void row_frame(struct row *row, const struct content *content, int32_t instruction);
-
 enum place_grain { PER_FUNCTION, PER_LINE, PER_INSTRUCTION };
 
 /* Adds up `width` numbers for each function, line of a function, or instruction. Set the first two

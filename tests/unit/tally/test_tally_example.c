@@ -155,14 +155,14 @@ static void test_ratios(void **state)
     };
     const struct tally *tally = &((struct subject *)*state)->tally;
     struct ratio ratios[MAX_RATIOS];
-    assert_int_equal(ratios_compute(&tally->total, ratios), LENGTH_OF(expected));
+    assert_int_equal(ratios_compute(&tally->total, tally->lacks, ratios), LENGTH_OF(expected));
     for (size_t i = 0; i < LENGTH_OF(expected); i++) {
         assert_string_equal(ratios[i].key, expected[i].key);
         assert_true(fabs(ratios[i].value - expected[i].value) < 1e-12);
     }
     /* The spin loop has only instructions and operations to divide by. */
-    assert_int_equal(ratios_compute(&tally->by_work[WORK_OPENMP], ratios), 3);
-    assert_int_equal(ratios_compute(&tally->by_work[WORK_MPI], ratios), 0);
+    assert_int_equal(ratios_compute(&tally->by_work[WORK_OPENMP], tally->lacks, ratios), 3);
+    assert_int_equal(ratios_compute(&tally->by_work[WORK_MPI], tally->lacks, ratios), 0);
 }
 
 static void assert_spread(const struct spread *spread, struct spread expected)
