@@ -35,6 +35,7 @@ struct module {
 };
 
 struct modules {
+    pthread_mutex_t lock;
     ARRAY(struct module *) all;
     struct intern identities; /* numbered as the modules are */
     int vdso;
@@ -136,6 +137,7 @@ int modules_create(struct modules **created, struct error *error)
     struct modules *modules = *created = calloc(1, sizeof *modules);
     if (!modules)
         return error_no_memory(error);
+    pthread_mutex_init(&modules->lock, NULL);
     sem_init(&modules->queued, 0, 0);
     struct rlimit limit = {0};
     getrlimit(RLIMIT_NOFILE, &limit);
@@ -160,6 +162,16 @@ void modules_destroy(struct modules *modules)
     array_free(&modules->all);
     intern_free(&modules->identities);
     free(modules);
+}
+
+void modules_lock(struct modules *modules)
+{
+    pthread_mutex_lock(&modules->lock);
+}
+
+void modules_unlock(struct modules *modules)
+{
+    pthread_mutex_unlock(&modules->lock);
 }
 
 /* NULL if the file is not ELF. */

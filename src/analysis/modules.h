@@ -10,6 +10,11 @@ struct modules;
 int modules_create(struct modules **created, struct error *error);
 void modules_destroy(struct modules *modules);
 
+/* Where several threads use the modules, each holds this lock around the calls below, and for as
+ * long as it uses what they return. */
+void modules_lock(struct modules *modules);
+void modules_unlock(struct modules *modules);
+
 /* Takes over `fd`, and returns the module's number: ANONYMOUS_MODULE for a file that is not ELF,
  * -1 on failure. A new module's number is the old modules_count(). */
 int modules_add(struct modules *modules, int fd, struct error *error);

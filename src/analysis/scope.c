@@ -77,6 +77,14 @@ bool scope_has_code(struct scope *scope, const char *module_path, const char *na
     return is_included && !is_excluded;
 }
 
+bool scope_names_region(const struct scope *scope, const char *name)
+{
+    ARRAY_EACH (pattern, &scope->regions)
+        if (text_matches(pattern->text, name))
+            return true;
+    return false;
+}
+
 bool scope_has_region(struct scope *scope, const struct profile *profile, int32_t region)
 {
     bool found = !scope->regions.count;

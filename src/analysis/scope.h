@@ -24,6 +24,8 @@ void scope_free(struct scope *scope);
 /* Code is counted if it matches an include (or there are none) and no exclude. */
 bool scope_has_code(struct scope *scope, const char *module_path, const char *name,
                     const char *symbol_or_null);
+/* Whether the name is one of `regions`. This alone is safe on several threads. */
+bool scope_names_region(const struct scope *scope, const char *name);
 bool scope_has_region(struct scope *scope, const struct profile *profile, int32_t region);
 
 /* Adds a note for each pattern that has matched nothing, since that is usually a typing error. */

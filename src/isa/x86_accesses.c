@@ -3,26 +3,6 @@
 #include "isa/x86_facts.h"
 #include "isa/x86_operations.h"
 
-static bool names_memory_without_access(const ZydisDecodedInstruction *decoded)
-{
-    switch (decoded->meta.category) {
-    case ZYDIS_CATEGORY_NOP:
-    case ZYDIS_CATEGORY_WIDENOP:
-    case ZYDIS_CATEGORY_PREFETCH:
-    case ZYDIS_CATEGORY_PREFETCHWT1:
-    case ZYDIS_CATEGORY_CLDEMOTE:
-    case ZYDIS_CATEGORY_CLFLUSHOPT:
-    case ZYDIS_CATEGORY_CLWB:
-    case ZYDIS_CATEGORY_MPX:     /* NOPs, since Linux no longer enables MPX */
-    case ZYDIS_CATEGORY_PADLOCK: /* the sizes are in registers and are not measured */
-        return true;
-    default:
-        return decoded->mnemonic == ZYDIS_MNEMONIC_CLFLUSH ||
-               decoded->mnemonic == ZYDIS_MNEMONIC_INVLPG ||
-               decoded->meta.exception_class == ZYDIS_EXCEPTION_CLASS_E12NP; /* vgatherpf0dps */
-    }
-}
-
 static bool has_vector_register(const struct x86_instruction *instruction)
 {
     return x86_has_register(instruction, ZYDIS_REGCLASS_MMX) ||
@@ -76,31 +56,6 @@ static enum access_type type_of(const struct x86_instruction *instruction,
     return operation.traits & X86_FLOAT_MEMORY ? ACCESS_FP : ACCESS_INTEGER;
 }
 
-/* Whether a masked load reads only its active lanes. It does not if a result lane may depend on
- * another lane of memory; those are the forms that the manual gives no fault suppression. */
-static bool loads_by_lane(const ZydisDecodedInstruction *decoded)
-{
-    switch (decoded->mnemonic) {
-    case ZYDIS_MNEMONIC_V4FMADDPS:
-    case ZYDIS_MNEMONIC_V4FMADDSS:
-    case ZYDIS_MNEMONIC_V4FNMADDPS:
-    case ZYDIS_MNEMONIC_V4FNMADDSS:
-    case ZYDIS_MNEMONIC_VP4DPWSSD:
-    case ZYDIS_MNEMONIC_VP4DPWSSDS:
-    /* Zydis has the wrong exception class for the rest. */
-    case ZYDIS_MNEMONIC_VCVTNE2PS2BF16:
-    case ZYDIS_MNEMONIC_VDBPSADBW:
-    case ZYDIS_MNEMONIC_VGF2P8AFFINEQB:
-    case ZYDIS_MNEMONIC_VGF2P8AFFINEINVQB:
-        return false;
-    default:
-        break;
-    }
-    ZydisExceptionClass class = decoded->meta.exception_class;
-    return !decoded->avx.broadcast.mode && class != ZYDIS_EXCEPTION_CLASS_E4NF &&
-           class != ZYDIS_EXCEPTION_CLASS_E5NF && class != ZYDIS_EXCEPTION_CLASS_E6NF;
-}
-
 static struct access plain_access(enum access_type type, unsigned bits, unsigned count)
 {
     return (struct access){type, bits, per_execution(count), per_execution(count * bits / 8)};
@@ -119,7 +74,8 @@ static struct access access_of(const struct x86_instruction *instruction,
         access.bytes = per_unit(memory->size / 8);
     } else if (activity.kind == X86_SAVED_STATE) {
         access.bytes = per_unit(1);
-    } else if (activity.kind != X86_FIXED && (is_store || loads_by_lane(&instruction->decoded))) {
+    } else if (activity.kind != X86_FIXED &&
+               (is_store || x86_loads_by_lane(&instruction->decoded))) {
         access.bytes = per_unit(memory->size / 8 / activity.lanes);
     }
     return access;
@@ -129,13 +85,9 @@ static void add_operand(const struct x86_instruction *instruction,
                         const ZydisDecodedOperand *memory, struct facts *facts)
 {
     struct access access = access_of(instruction, memory);
-    bool is_store = memory->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
-    bool is_load = memory->actions & ZYDIS_OPERAND_ACTION_MASK_READ;
-    /* Only a general-purpose instruction modifies memory in place. Zydis also marks as read what
-     * a masked store leaves alone, and the area of an xsave. */
-    if (is_load && (!is_store || x86_activity(instruction).kind == X86_FIXED))
+    if (x86_loads_from(instruction, memory))
         terms_add_load(facts, &access);
-    if (is_store)
+    if (memory->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
         terms_add_store(facts, &access);
 }
 
@@ -154,14 +106,9 @@ static void add_nested_frames(const ZydisDecodedInstruction *decoded, struct fac
 void x86_add_accesses(const struct x86_instruction *instruction, struct facts *facts)
 {
     const ZydisDecodedInstruction *decoded = &instruction->decoded;
-    if (names_memory_without_access(decoded))
-        return;
-    for (int i = 0; i < decoded->operand_count; i++) {
-        const ZydisDecodedOperand *operand = &instruction->operands[i];
-        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
-            operand->mem.type != ZYDIS_MEMOP_TYPE_AGEN)
-            add_operand(instruction, operand, facts);
-    }
+    for (int i = 0; i < decoded->operand_count; i++)
+        if (x86_accesses_memory(decoded, &instruction->operands[i]))
+            add_operand(instruction, &instruction->operands[i], facts);
     if (decoded->mnemonic == ZYDIS_MNEMONIC_ENTER)
         add_nested_frames(decoded, facts);
     if (decoded->mnemonic == ZYDIS_MNEMONIC_CLZERO) {

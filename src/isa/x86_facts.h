@@ -2,10 +2,7 @@
 #pragma once
 
 #include "isa/terms.h"
-#include "isa/x86_shape.h"
-
-/* A tile's shape is set at run time and is not measured, so tiles count as full. */
-enum { X86_TILE_ROWS = 16, X86_TILE_ROW_BITS = 512 };
+#include "isa/x86_sites.h"
 
 void x86_add_accesses(const struct x86_instruction *instruction, struct facts *facts);
 struct work x86_work(const struct x86_instruction *instruction);
