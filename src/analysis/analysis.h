@@ -86,7 +86,7 @@ struct analysis {
     /* Only for the analysis that labels intervals. It runs on the source's thread, and gets pieces
      * that are cut at the intervals' ends. `end_interval` returns false if memory ran out. */
     struct interval_rule (*interval_rule)(const void *settings);
-    bool (*end_interval)(void *state, uint64_t time, int32_t *phase);
+    bool (*end_interval)(void *state, int32_t *phase);
     /* What `end_interval` would answer after one more instruction. Changes nothing. */
     int32_t (*foresee_phase)(void *state, uint32_t instruction);
 };

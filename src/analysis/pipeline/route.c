@@ -88,8 +88,7 @@ static void end_interval(struct pipeline *pipeline)
 {
     struct consumer *pacer = pipeline->crew.pacer.members[0];
     int32_t phase;
-    if (consumer_is_live(pacer) &&
-        pacer->analysis->end_interval(pacer->state, pipeline->time, &phase)) {
+    if (consumer_is_live(pacer) && pacer->analysis->end_interval(pacer->state, &phase)) {
         route_event(pipeline, EVENT_INTERVAL, phase);
         if (pipeline->setup.on_interval)
             pipeline->setup.on_interval(pipeline->setup.interval_context, phase);

@@ -184,10 +184,9 @@ static struct interval_rule interval_rule(const void *settings)
 }
 
 /* The label is the interval's number. */
-static bool end_interval(void *state, uint64_t time, int32_t *phase)
+static bool end_interval(void *state, int32_t *phase)
 {
     struct spy *spy = state;
-    EXPECT(spy, time == spy->time);
     *phase = spy->digest.intervals;
     return true;
 }
