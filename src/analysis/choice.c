@@ -299,6 +299,6 @@ unsigned choice_needs(const struct choice *choice)
     unsigned needs = 0;
     for (int index = 0; all_analyses[index]; index++)
         if (choice->settings[index])
-            needs |= all_analyses[index]->needs;
+            needs |= analysis_needs_with(all_analyses[index], choice->settings[index]);
     return needs;
 }
