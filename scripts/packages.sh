@@ -3,8 +3,8 @@
 
 build_packages=(
     build-essential cmake pkg-config
-    libdeflate-dev libdw-dev libelf-dev libhwloc-dev libjansson-dev libsqlite3-dev libzstd-dev
-    libzydis-dev
+    libarchive-dev libdeflate-dev libdw-dev libelf-dev libhwloc-dev libjansson-dev libsqlite3-dev
+    libzstd-dev libzydis-dev zlib1g-dev
 )
 lint_packages=(clang clang-format clang-tidy flake8 libcmocka-dev libomp-dev mypy shellcheck)
 unit_test_packages=(clang dwz gfortran libc6-dbg libcmocka-dev libomp-dev)

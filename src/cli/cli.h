@@ -11,6 +11,7 @@ enum { CLI_BAD_INPUT = 1, CLI_BAD_USAGE = 2 };
 /* argv[0] is the subcommand's name, and the result is the exit status. Each answers `--help` on
  * standard output, which is also how `sonde help SUBCOMMAND` works. */
 int run_command(int argc, char **argv);
+int analyze_command(int argc, char **argv);
 int report_command(int argc, char **argv);
 int merge_command(int argc, char **argv);
 

@@ -12,6 +12,7 @@ static const struct command {
     const char *purpose;
 } commands[] = {
     {"run", run_command, "run a program and write its profile"},
+    {"analyze", analyze_command, "read a trace and write its profile"},
     {"report", report_command, "print a profile"},
     {"merge", merge_command, "combine profiles, such as those of an MPI job's ranks"},
 };
@@ -21,13 +22,14 @@ static void print_help(FILE *out)
     fputs("Usage: sonde COMMAND [OPTION...] [ARGUMENT...]\n"
           "\n"
           "Sonde counts exactly what an unmodified x86-64 program does: instructions, flops,\n"
-          "loads, stores and branches, by function and source line.\n"
+          "loads, stores and branches, by function and source line. It also shows how the\n"
+          "program uses memory and what its phases are, in a live run or from a trace.\n"
           "\n"
           "Commands:\n",
           out);
     for (size_t at = 0; at < LENGTH_OF(commands); at++)
-        fprintf(out, "  %-8s%s\n", commands[at].name, commands[at].purpose);
-    fputs("  help    describe a command and its options: sonde help COMMAND\n"
+        fprintf(out, "  %-9s%s\n", commands[at].name, commands[at].purpose);
+    fputs("  help     describe a command and its options: sonde help COMMAND\n"
           "\n"
           "Options:\n"
           "  -h, --help     print this help\n"
@@ -37,6 +39,8 @@ static void print_help(FILE *out)
           "  sonde run -o gzip.sonde -- gzip -9 -k data.txt\n"
           "  sonde report gzip.sonde\n"
           "  sonde report --format json -o gzip.json gzip.sonde\n"
+          "  sonde run --all -o app.sonde -- ./app input\n"
+          "  sonde analyze --patterns --binary ./app -o app.sonde app.trace.gz\n"
           "  mpirun -n 4 sonde run -o app.%r.sonde -- ./app\n"
           "  sonde merge -o app.sonde app.*.sonde\n",
           out);

@@ -16,6 +16,7 @@ enum feed_kind {
     FEED_LOAD,
     FEED_STORE,
     FEED_INSTRUCTION, /* once for a `rep`, which the accesses of all its elements follow */
+    FEED_OWNER,       /* the instruction whose accesses follow, without counting as a run of it */
 };
 
 /* What kind of instruction it is. An x86-64 encoding overrides all but the way a branch went. */
@@ -23,8 +24,6 @@ enum feed_flow {
     FEED_FLOW_UNKNOWN,
     FEED_FLOW_NEXT,
     FEED_FLOW_BRANCH, /* conditional; the next address tells which way it went */
-    FEED_FLOW_BRANCH_TAKEN,
-    FEED_FLOW_BRANCH_NOT_TAKEN,
     FEED_FLOW_JUMP,
     FEED_FLOW_INDIRECT_JUMP,
     FEED_FLOW_CALL,
@@ -32,7 +31,17 @@ enum feed_flow {
     FEED_FLOW_RETURN,
     FEED_FLOW_SYSTEM,
     FEED_FLOW_COUNT,
+    FEED_FLOW_BRANCH_TAKEN = FEED_FLOW_BRANCH | 0x10,
+    FEED_FLOW_BRANCH_NOT_TAKEN = FEED_FLOW_BRANCH | 0x20,
 };
+
+/* What a source may know of an access. An encoding tells the same. */
+enum feed_traits {
+    FEED_STACK = 1, /* it goes through the stack pointer */
+    FEED_LANE = 2,  /* of a gather or scatter */
+};
+
+enum { FEED_MAX_SIZE = 65535, FEED_MAX_LENGTH = 255 };
 
 /* An access of size 0 is counted, and touches nothing. One that comes before any instruction of its
  * thread belongs to an instruction at address 0. */
@@ -40,7 +49,10 @@ struct feed_record {
     uint64_t address;
     uint32_t size; /* an access's bytes; an instruction's length, or 0 if that is unknown */
     uint16_t kind; /* enum feed_kind */
-    uint16_t flow; /* enum feed_flow; 0 for an access */
+    union {
+        uint16_t flow;   /* enum feed_flow */
+        uint16_t traits; /* enum feed_traits */
+    };
 };
 
 /* What the source leaves out, so that the profile has it as absent rather than as zero. */
@@ -79,11 +91,12 @@ int feed_add_binary(struct feed *feed, const char *path, uint64_t load_address,
  * again is cheap. Bytes that are no instruction of that length count as no encoding. */
 int feed_set_encoding(struct feed *feed, uint64_t address, const uint8_t *bytes, size_t length,
                       struct error *error);
-/* The source line of an instruction that is in no binary. The first one given stays. */
+/* The source line of an instruction with neither a binary nor an encoding. The first one stays. */
 int feed_set_line(struct feed *feed, uint64_t address, const char *file, int32_t line,
                   struct error *error);
 
-/* Fails for a record of no known kind or flow; those before it have been taken. */
+/* Fails for a record of no known kind or flow, or that is too large; those before it have been
+ * taken. */
 int feed_records(struct feed *feed, const struct feed_record *records, size_t count,
                  struct error *error);
 
@@ -93,7 +106,7 @@ static inline int feed_one(struct feed *feed, struct feed_record record, struct 
 }
 
 /* What follows is this thread's. Until the first call it is thread 0 of process 0. Switch between
- * instructions: accesses after a switch need an instruction before them. */
+ * instructions, or the accesses that follow are one instruction late. */
 int feed_switch_thread(struct feed *feed, int32_t pid, int32_t tid, struct error *error);
 /* The present thread has ended. If its id comes again, that is a new thread. */
 int feed_end_thread(struct feed *feed, struct error *error);
@@ -111,6 +124,9 @@ void feed_mark_cut_short(struct feed *feed);
 uint64_t feed_time(const struct feed *feed);
 /* Whether the choice's slice is over in every process so far, and asks to stop then. */
 bool feed_wants_no_more(const struct feed *feed);
+
+/* After feed_finish(): adds its notes on binaries that do not fit. False if memory ran out. */
+bool feed_doubt_binaries(const struct feed *feed, profile_strings *notes);
 
 /* Writes the profile of all that was fed. It can be called again, and more may be fed in between;
  * that starts with an instruction. `run` describes the run as for a profile, and is only read; the

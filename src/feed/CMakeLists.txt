@@ -1,0 +1,1 @@
+sonde_library(feed sonde_analysis)

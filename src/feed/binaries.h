@@ -1,0 +1,37 @@
+/* The ELF files that the user says were loaded, and where. */
+#pragma once
+
+#include <libelf.h>
+
+#include "analysis/modules.h"
+#include "base/array.h"
+
+struct binary {
+    char *path;
+    size_t module;
+    Elf *elf;
+    uint64_t start, end; /* of its code in memory */
+    bool is_x86_64;
+    bool may_be_elsewhere; /* it is position-independent, and no load address was given */
+};
+
+/* An executable segment, in memory. */
+struct binary_code {
+    uint64_t address, size, offset;
+    const uint8_t *bytes;
+    size_t binary;
+};
+
+/* All zeros has none. */
+struct binaries {
+    ARRAY(struct binary) all;
+    ARRAY(struct binary_code) code;
+};
+
+int binaries_add(struct binaries *binaries, struct modules *modules, const char *path,
+                 uint64_t load_address, struct error *error);
+void binaries_free(struct binaries *binaries);
+
+/* NULL if the address is in none. */
+const struct binary_code *binaries_code_at(const struct binaries *binaries, uint64_t address);
+struct place binaries_place(const struct binaries *binaries, uint64_t address);
