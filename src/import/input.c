@@ -13,17 +13,19 @@
 
 #include "import/stored.h"
 
+enum { SEAM_BYTES = 512 };
+
 struct whole_input {
     struct input input;
     struct archive *archive;
     unsigned member_count;
     bool is_in_member, is_packed, has_ended, has_failed;
     struct error failure;
-    const uint8_t *block; /* what libarchive has handed out, and the window has not taken yet */
-    size_t block_size;
-    uint64_t window_offset;
+    const uint8_t *block; /* what libarchive handed out last */
+    size_t block_size, block_used;
+    uint64_t end_offset; /* of the window */
     struct stored stored;
-    uint8_t window[INPUT_WINDOW];
+    uint8_t seam[INPUT_WINDOW];
 };
 
 static la_ssize_t read_stored(struct archive *archive, void *stored, const void **block)
@@ -69,7 +71,7 @@ int input_open(const char *path, uint64_t *bytes_read, struct input **opened, st
         return error_no_memory(error);
     }
     whole->input =
-        (struct input){whole->window, whole->window, is_standard ? "standard input" : path};
+        (struct input){whole->seam, whole->seam, is_standard ? "standard input" : path};
     whole->stored.fd = fd;
     whole->stored.bytes_read = bytes_read;
     open_archive(whole);
@@ -123,6 +125,7 @@ static void read_block(struct whole_input *whole)
     size_t size;
     la_int64_t offset;
     int status = archive_read_data_block(whole->archive, &block, &size, &offset);
+    whole->block_size = whole->block_used = 0;
     if (status == ARCHIVE_OK) {
         whole->block = block;
         whole->block_size = size;
@@ -133,28 +136,45 @@ static void read_block(struct whole_input *whole)
     }
 }
 
-static void take_block(struct whole_input *whole)
+static size_t least_of(size_t a, size_t b)
 {
-    size_t filled = input_available(&whole->input), room = INPUT_WINDOW - filled;
-    size_t size = whole->block_size < room ? whole->block_size : room;
-    memcpy(whole->window + filled, whole->block, size);
-    whole->input.end += size;
-    whole->block += size;
-    whole->block_size -= size;
+    return a < b ? a : b;
 }
 
+static void advance(struct whole_input *whole, size_t size)
+{
+    whole->input.end += size;
+    whole->end_offset += size;
+    whole->block_used += size;
+}
+
+static void copy_from_block(struct whole_input *whole, size_t least)
+{
+    size_t filled = input_available(&whole->input);
+    size_t size = least_of(least_of(least + SEAM_BYTES, INPUT_WINDOW) - filled,
+                           whole->block_size - whole->block_used);
+    memcpy(whole->seam + filled, whole->block + whole->block_used, size);
+    advance(whole, size);
+}
+
+/* The window lies in libarchive's block. Only what straddles two blocks is copied. */
 bool input_fill(struct input *input, size_t least)
 {
     struct whole_input *whole = (struct whole_input *)input;
-    size_t left = input_available(input);
+    size_t left = input_available(input), unused = whole->block_size - whole->block_used;
     if (left >= least)
         return true;
-    whole->window_offset = input_offset(input);
-    input->at = memmove(whole->window, input->at, left);
+    if (left <= whole->block_used && left + unused >= least) {
+        input->end = whole->block + whole->block_used;
+        input->at = input->end - left;
+        advance(whole, least_of(unused, INPUT_WINDOW - left));
+        return true;
+    }
+    input->at = memmove(whole->seam, input->at, left);
     input->end = input->at + left;
     while (input_available(input) < least && !whole->has_ended) {
-        if (whole->block_size)
-            take_block(whole);
+        if (whole->block_used < whole->block_size)
+            copy_from_block(whole, least);
         else if (whole->is_in_member)
             read_block(whole);
         else
@@ -165,8 +185,7 @@ bool input_fill(struct input *input, size_t least)
 
 uint64_t input_offset(const struct input *input)
 {
-    const struct whole_input *whole = (const struct whole_input *)input;
-    return whole->window_offset + (input->at - whole->window);
+    return ((const struct whole_input *)input)->end_offset - input_available(input);
 }
 
 static void format_at(const struct whole_input *whole, uint64_t offset, const char *message,
