@@ -77,16 +77,15 @@ int scanner_find(struct scanner *scanner, const struct table *table, struct tabl
     int is_listed = find_row(scanner, scanner->digests, table->name, error);
     if (is_listed < 0)
         return -1;
-    if (!is_listed && schema_is_optional(table)) {
-        int is_defined = find_row(scanner, scanner->definitions, table->name, error);
-        if (is_defined <= 0)
-            return is_defined;
-    }
     char *expected = schema_create_sql(table);
-    int result = check_definition(scanner, table->name, expected, error);
+    struct error cause;
+    int result = check_definition(scanner, table->name, expected, &cause);
     sqlite3_free(expected);
+    /* The user may have a table of that name. */
+    if (result && expected && !is_listed && schema_is_optional(table))
+        return 0;
     if (result)
-        return -1;
+        return error_set(error, "%s", cause.message);
     if (!is_listed)
         return error_set(error, DAMAGED "the checksum of '%s' is missing", scanner->path,
                          table->name);

@@ -1,9 +1,6 @@
-#include <inttypes.h>
-
 #include "report/patterns/details.h"
 #include "report/patterns/sequences.h"
 #include "report/places.h"
-#include "report/printable.h"
 
 static const struct view_column bin_fields[] = {
     {"least_bytes", NULL, SHOW_PLAIN, NULL},
@@ -57,14 +54,18 @@ static void row_stride(struct row *row, const struct shown_site *site)
     }
 }
 
+static void row_bin(struct row *row, const struct stride_bin *bin)
+{
+    row_signed(row, bin->least);
+    row_signed(row, bin->most);
+    row_count(row, bin->count);
+}
+
 static void row_histogram(struct row *row, const struct shown_site *site)
 {
     size_t list = row_begin_list(row);
-    for (size_t at = 0; at < site->bin_count; at++) {
-        row_signed(row, site->bins[at].least);
-        row_signed(row, site->bins[at].most);
-        row_count(row, site->bins[at].count);
-    }
+    for (size_t at = 0; at < site->bin_count; at++)
+        row_bin(row, &site->bins[at]);
     row_end_list(row, list);
 }
 
@@ -119,6 +120,29 @@ static void describe_site(const struct content *content, size_t index, struct ro
     row_count(row, site->is_unrolled);
 }
 
+static const struct view_column stride_columns[] = {
+    {"access", NULL, SHOW_WORD, NULL},        {"kind", NULL, SHOW_WORD, NULL},
+    {"element_bytes", NULL, SHOW_SIZE, NULL}, INSTRUCTION_COLUMNS,
+    {"least_bytes", NULL, SHOW_PLAIN, NULL},  {"most_bytes", NULL, SHOW_PLAIN, NULL},
+    {"count", NULL, SHOW_COUNT, NULL},        {0},
+};
+
+static size_t count_bins(const struct content *content)
+{
+    return shown_patterns(content)->bins.count;
+}
+
+static void describe_bin(const struct content *content, size_t index, struct row *row)
+{
+    const struct stride_bin *bin = &shown_patterns(content)->bins.items[index];
+    const struct shown_site *site = &shown_patterns(content)->sites.items[bin->site];
+    row_text(row, site->is_store ? "store" : "load");
+    row_text(row, pattern_class_name(site->kind));
+    row_count(row, site->element_bytes);
+    row_instruction(row, content, site->instruction);
+    row_bin(row, bin);
+}
+
 static const struct view_column class_columns[] = {
     {"kind", "class", SHOW_WORD, NULL},
     {"accesses", "accesses", SHOW_COUNT, NULL},
@@ -165,7 +189,7 @@ static const struct view classes_view = {
 static const struct view ranked_view = {
     .name = "patterns_ranked",
     .key = "patterns",
-    .title = "Strided and irregular sites",
+    .title = "Strided and irregular sites (strides in elements)",
     .columns = ranked_columns,
     .order = ORDER_SERIES,
     .row_count = count_ranked,
@@ -175,19 +199,19 @@ static const struct view ranked_view = {
 
 static const struct view details_view = {
     .name = "patterns_strides",
-    .title = "Strides and indices of those sites",
-    .columns = ranked_columns,
+    .title = "Strides and indices of strided and irregular sites",
+    .columns = stride_columns,
     .order = ORDER_SERIES,
-    .row_count = count_ranked,
-    .describe = describe_ranked,
-    .only = IN_TEXT,
+    .row_count = count_bins,
+    .describe = describe_bin,
+    .only = IN_TEXT | IN_CSV,
     .put_text = patterns_put_details,
 };
 
 static const struct view sites_view = {
     .name = "patterns_sites",
     .key = "pattern_sites",
-    .title = "All access sites",
+    .title = "All access sites (strides in elements)",
     .columns = site_columns,
     .order = ORDER_SERIES,
     .row_count = count_sites,
