@@ -4,11 +4,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { CACHE_MOST_LEVELS = 4 };
+#include "profile/tables_cache.h"
 
 /* A line that an access did not find in the first level. An access may miss several. */
 struct cache_miss {
-    uint64_t address; /* the access's first byte in that line */
+    uint64_t address; /* the access's, or the start of the line if that is later */
     uint32_t access;  /* its index in the stretch; in a loop, iteration * lane_count + lane */
     uint32_t levels;  /* how many missed, from 1; if all did, the line came from memory */
 };
