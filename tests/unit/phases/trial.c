@@ -121,17 +121,14 @@ static int take_code(void *context, const void *row, struct error *error)
 static void collect(struct trial *trial, struct pipeline *pipeline)
 {
     struct error error;
-    finding_places places = {0};
     struct findings *findings = trial->findings = findings_create();
     assert_int_equal(pipeline_collect(pipeline, findings, &error), 0);
     assert_false(findings_visit(findings, &phase_series_table, take_series, trial, &error) ||
                  findings_visit(findings, &phase_vectors_table, take_vectors, trial, &error) ||
                  findings_visit(findings, &phases_table, take_phase, trial, &error) ||
-                 findings_visit(findings, &phase_code_table, take_code, trial, &error) ||
-                 findings_list_places(findings, &places, &error));
+                 findings_visit(findings, &phase_code_table, take_code, trial, &error));
     ARRAY_EACH (instruction, &trial->code)
-        *instruction = places.items[*instruction].offset;
-    array_free(&places);
+        *instruction = pipeline_code(pipeline)->instructions[*instruction].place.offset;
 }
 
 void trial_run(struct trial *trial, const addresses *run)
