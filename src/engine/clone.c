@@ -9,14 +9,17 @@
 #include "engine/engine.h"
 #include "engine/guest_memory.h"
 #include "engine/mappings.h"
+#include "engine/notices.h"
 #include "engine/record.h"
 #include "engine/regions.h"
+#include "engine/rings.h"
 #include "engine/signals.h"
+#include "engine/slices.h"
 #include "engine/switch.h"
 
 /* A call of any of the four kinds, as the guest means it and as the kernel is to get it. */
 struct clone_call {
-    uint64_t flags, stack_top, fs_base;
+    uint64_t flags, stack_bottom, stack_top, fs_base;
     long number;
     uint64_t arguments[5];
     struct clone_args structure;
@@ -34,6 +37,7 @@ static long read_clone3(const struct thread *thread, struct clone_call *call)
         (structure->flags & CLONE_CLEAR_SIGHAND && structure->flags & CLONE_SIGHAND))
         return -EINVAL;
     call->flags = structure->flags;
+    call->stack_bottom = structure->stack;
     call->stack_top = structure->stack + structure->stack_size;
     call->fs_base = structure->tls;
     structure->flags &= ~(CLONE_SETTLS | CLONE_CLEAR_SIGHAND);
@@ -56,6 +60,9 @@ static long read_call(const struct thread *thread, struct clone_call *call)
     case SYS_clone:
         call->flags = (uint32_t)syscall_argument(thread, 0);
         call->stack_top = syscall_argument(thread, 1);
+        if (call->stack_top > thread->last_mapped.start &&
+            call->stack_top <= thread->last_mapped.end)
+            call->stack_bottom = thread->last_mapped.start;
         call->arguments[2] = syscall_argument(thread, 2);
         call->arguments[3] = syscall_argument(thread, 3);
         call->fs_base = syscall_argument(thread, 4);
@@ -72,6 +79,8 @@ static void set_up_child(struct thread *child, const struct thread *parent,
 {
     if (call->stack_top)
         child->registers[RSP] = call->stack_top;
+    if (call->stack_bottom)
+        child->stack = (struct extent){call->stack_bottom, call->stack_top};
     if (call->flags & CLONE_SETTLS)
         child->fs_base = call->fs_base;
     child->must_clear_handlers = call->flags & CLONE_CLEAR_SIGHAND;
@@ -85,6 +94,8 @@ static void start_child(struct thread *child)
     if (child->must_clear_handlers)
         signals_clear_handlers(child);
     record_event(RECORD_THREAD_START, child, child->tid, NULL);
+    rings_start_thread(child);
+    notices_stack(child);
 }
 
 void clone_child_main(struct thread *thread)
@@ -100,6 +111,8 @@ void clone_child_main(struct thread *thread)
 static void end_thread(struct thread *thread, int status)
 {
     regions_leave_all_functions(thread);
+    rings_end_thread(thread);
+    slices_end_thread(thread);
     record_event(RECORD_THREAD_END, thread, status, NULL);
     thread_retire(thread);
 }
@@ -110,6 +123,7 @@ static struct thread *new_child(const struct thread *parent, const struct clone_
     if (!child)
         return NULL;
     record_add_thread(child);
+    rings_add_thread(child);
     memcpy(child->registers, parent->registers, sizeof child->registers);
     child->flags = parent->flags;
     child->fs_base = parent->fs_base;
@@ -151,8 +165,12 @@ static long fork_process(struct thread *thread, const struct clone_call *call)
         thread_forget_others(thread);
         thread_drop_counters(thread);
         record_add_thread(thread);
+        rings_open();
+        rings_add_thread(thread);
         thread->borrows_memory = thread->parent_waits = thread->is_traced = false;
         start_child(thread);
+        regions_tell_present(thread);
+        slices_start(thread);
         mappings_after_fork();
     }
     engine_unlock();

@@ -12,7 +12,9 @@
 #include "engine/record.h"
 #include "engine/regions.h"
 #include "engine/returns.h"
+#include "engine/rings.h"
 #include "engine/signals.h"
+#include "engine/slices.h"
 #include "engine/switch.h"
 #include "engine/syscalls.h"
 #include "engine/translate.h"
@@ -82,6 +84,12 @@ static void take_exit(struct thread *thread, struct exit *exit)
         regions_enter_function(thread, hook_at(place_of(exit->target), STAGE_REGION));
         thread->stage = STAGE_ROUTINE;
         break;
+    case EXIT_RING:
+        slices_check_reader(thread);
+        break;
+    case EXIT_FUEL:
+        slices_refuel(thread);
+        break;
     default:
         break;
     }
@@ -123,6 +131,7 @@ static bool handle_syscall(struct thread *thread, struct exit **exit)
         thread->resume_at = thread->after_syscall;
         return true;
     case SYSCALL_JUMPED:
+        rings_commit_call(thread);
         *exit = NULL;
         return false;
     case SYSCALL_INTERRUPTED:
@@ -141,6 +150,8 @@ void dispatch(struct thread *thread)
         handle_syscall(thread, &exit))
         return;
 
+    if (exit && exit->kind == EXIT_RING)
+        rings_make_room(thread);
     thread->exit = 0;
     thread->interrupted_at = NULL;
     engine_lock();

@@ -4,15 +4,27 @@ enum { REX = 0x40, REX_W = 8, REX_R = 4, REX_X = 2, REX_B = 1 };
 enum { MOD_INDIRECT = 0x00, MOD_DISP8 = 0x40, MOD_DISP32 = 0x80, MOD_REGISTER = 0xc0 };
 enum { RM_SIB = 4, RM_RIP = 5, SIB_NO_INDEX = 4, SIB_NO_BASE = 5 };
 enum { OP_JMP = 0xe9, OP_ESCAPE = 0x0f, OP_JCC = 0x80, OP_GROUP_5 = 0xff };
-enum { GROUP_5_INC = 0, GROUP_5_JMP = 4, GROUP_5_PUSH = 6, GROUP_1_CMP = 7 };
+enum { GROUP_5_INC = 0, GROUP_5_JMP = 4, GROUP_5_PUSH = 6, GROUP_1_SUB = 5, GROUP_1_CMP = 7 };
 
-static const uint8_t nops[JUMP_BYTES + 1][JUMP_BYTES] = {
+enum { LONGEST_NOP = 8 };
+
+static const uint8_t nops[LONGEST_NOP + 1][LONGEST_NOP] = {
     [1] = {0x90},
     [2] = {0x66, 0x90},
     [3] = {0x0f, 0x1f, 0x00},
     [4] = {0x0f, 0x1f, 0x40},
     [5] = {0x0f, 0x1f, 0x44},
+    [6] = {0x66, 0x0f, 0x1f, 0x44},
+    [7] = {0x0f, 0x1f, 0x80},
+    [8] = {0x0f, 0x1f, 0x84},
 };
+
+void emit_nops(struct area *area, size_t bytes)
+{
+    for (; bytes > LONGEST_NOP; bytes -= LONGEST_NOP)
+        emit_bytes(area, nops[LONGEST_NOP], LONGEST_NOP);
+    emit_bytes(area, nops[bytes], bytes);
+}
 
 void emit_u32(struct area *area, uint32_t value)
 {
@@ -104,8 +116,34 @@ void emit_relative_operand(struct area *area, enum opcode opcode, int reg, const
 
 void emit_store_u32(struct area *area, struct address address, uint32_t value)
 {
-    emit_instruction(area, 0, 0xc7, 0, address);
+    emit_instruction(area, 0, OP_STORE_CONSTANT, 0, address);
     emit_u32(area, value);
+}
+
+/* vmovdqu or vmovdqu32. Their prefixes hold the registers' high bits inverted. */
+void emit_store_vector(struct area *area, int number, bool is_zmm, struct address address)
+{
+    enum { MAP_0F = 1, LOW_16_REGISTERS = 0x10 };
+    uint8_t extensions = (~rex_bits(number & R8, 0, address.base) & 7) << 5 | MAP_0F;
+    EMIT(area, address.segment);
+    if (is_zmm)
+        EMIT(area, 0x62, extensions | (number < 16 ? LOW_16_REGISTERS : 0), 0x7e, 0x48);
+    else
+        EMIT(area, 0xc4, extensions, 0x7e);
+    EMIT(area, 0x7f, MOD_DISP32 | (number & 7) << 3 | RM_SIB,
+         SIB_NO_INDEX << 3 | (address.base & 7));
+    emit_u32(area, address.displacement);
+}
+
+void emit_low_byte_of_rax(struct area *area, int to)
+{
+    EMIT(area, REX | rex_bits(to, 0, 0), OP_ESCAPE, OP_LOAD_BYTE & UINT8_MAX,
+         MOD_REGISTER | (to & 7) << 3);
+}
+
+void emit_read_fs_base(struct area *area, int to)
+{
+    EMIT(area, 0xf3, REX | REX_W | rex_bits(0, 0, to), OP_ESCAPE, 0xae, MOD_REGISTER | (to & 7));
 }
 
 void emit_push(struct area *area, uint64_t value)
@@ -128,6 +166,18 @@ void emit_compare(struct area *area, struct address address, const uint8_t *expe
         EMIT(area, 0x66); /* operand size */
     emit_instruction(area, 0, bytes == 1 ? 0x80 : 0x81, GROUP_1_CMP, address);
     emit_bytes(area, expected, bytes);
+}
+
+void emit_subtract_constant(struct area *area, struct address address, int32_t value)
+{
+    emit_instruction(area, REX_W, 0x81, GROUP_1_SUB, address);
+    emit_u32(area, value);
+}
+
+void emit_test_constant(struct area *area, int reg, int32_t value)
+{
+    EMIT(area, REX | rex_bits(0, 0, reg), 0xf7, MOD_REGISTER | (reg & 7));
+    emit_u32(area, value);
 }
 
 void emit_increment(struct area *area, struct address address)
@@ -183,7 +233,7 @@ uint8_t *emit_patchable_jump(struct area *area, int condition, const void *targe
 {
     size_t left_in_line = CACHE_LINE - (uint64_t)area->at % CACHE_LINE;
     if (left_in_line < (size_t)JUMP_BYTES + (condition != ALWAYS))
-        emit_bytes(area, nops[left_in_line], left_in_line);
+        emit_nops(area, left_in_line);
     uint8_t *jump = area->at;
     emit_jump(area, condition, target);
     return jump;

@@ -13,12 +13,14 @@ enum opcode {
     OP_STORE = 0x89,
     OP_LOAD = 0x8b,
     OP_LEA = 0x8d,
-    OP_LOAD_BYTE = 0x0fb6, /* movzx */
+    OP_STORE_CONSTANT = 0xc7, /* 32 bits follow, and are extended */
+    OP_LOAD_BYTE = 0x0fb6,    /* movzx */
     OP_LOAD_WORD = 0x0fb7,
 };
 
 enum { PREFIX_FS = 0x64, PREFIX_GS = 0x65, PREFIX_ADDRESS_SIZE = 0x67 };
 enum { ALWAYS = -1, IF_NOT_EQUAL = 5 }; /* other conditions are the low bits of a jcc opcode */
+enum { OP_LOOP = 0xe2, OP_JRCXZ = 0xe3, OP_SHORT_JUMP = 0xeb, SHORT_JUMP_BYTES = 2 };
 enum { JUMP_BYTES = 5, THREAD_ACCESS_BYTES = 9, CACHE_LINE = 64 };
 
 struct address {
@@ -61,6 +63,7 @@ static inline void emit_bytes(struct area *area, const void *bytes, size_t count
     area->at = mempcpy(area->at, bytes, count);
 }
 
+void emit_nops(struct area *area, size_t bytes);
 void emit_u32(struct area *area, uint32_t value);
 /* The displacement to `target` of an instruction that ends with it. */
 void emit_relative(struct area *area, const void *target);
@@ -73,10 +76,17 @@ void emit_copy_register(struct area *area, int to, int from);
 bool emit_reaches(const struct area *area, const void *target);
 void emit_relative_operand(struct area *area, enum opcode opcode, int reg, const void *target);
 void emit_store_u32(struct area *area, struct address address, uint32_t value);
+/* Of a whole ymm or zmm register, to a base register plus a displacement. */
+void emit_store_vector(struct area *area, int number, bool is_zmm, struct address address);
+void emit_low_byte_of_rax(struct area *area, int to);
+void emit_read_fs_base(struct area *area, int to);
 void emit_push(struct area *area, uint64_t value);
 
 /* Sets the flags. `bytes` is 1, 2 or 4. */
 void emit_compare(struct area *area, struct address address, const uint8_t *expected, int bytes);
+/* These two set the flags. */
+void emit_subtract_constant(struct area *area, struct address address, int32_t value);
+void emit_test_constant(struct area *area, int reg, int32_t value);
 /* Sets all arithmetic flags but carry. */
 void emit_increment(struct area *area, struct address address);
 /* Adds a constant and a register (or NO_REGISTER) to a counter, by way of `scratch`. */

@@ -14,6 +14,7 @@ enum { REVIVABLE_VERSIONS = 8 };
 static struct lane fragments, exits, sources;
 static struct table newest_by_pc; /* a live fragment is the newest of its address and stage */
 static struct table first_by_page;
+static uint32_t era;
 
 uint32_t exit_add(struct exit exit)
 {
@@ -82,6 +83,7 @@ struct fragment *fragment_add(uint64_t pc, enum stage stage, const uint8_t *sour
                                   .place = place_of(pc),
                                   .source = memcpy(lane_extend(&sources, size), source, size),
                                   .code = cache.hot.at,
+                                  .era = era,
                                   .size = size,
                                   .stage = stage,
                                   .is_checked = is_checked};
@@ -98,7 +100,7 @@ struct fragment *fragment_find(uint64_t pc, enum stage stage)
 static bool fits_guest_code(const struct fragment *fragment)
 {
     const struct mapping *mapping = mapping_at(fragment->pc);
-    return !fragment->is_discarded && mapping && mapping->is_executable &&
+    return !fragment->is_discarded && fragment->era == era && mapping && mapping->is_executable &&
            fragment->pc + fragment->size <= mapping->end &&
            fragment->is_checked == mapping_is_volatile(mapping) &&
            places_are_equal(place_of(fragment->pc), fragment->place) &&
@@ -158,4 +160,11 @@ void fragments_invalidate(uint64_t start, uint64_t end)
 void fragments_discard_at(uint64_t address)
 {
     invalidate_range(address, address + 1, true);
+}
+
+void fragments_start_era(void)
+{
+    era++;
+    for (size_t i = 0; i < LANE_COUNT(fragments, struct fragment); i++)
+        fragment_invalidate(LANE_ITEMS(fragments, struct fragment) + i);
 }

@@ -14,6 +14,7 @@ struct fragment {
     struct place place;
     const uint8_t *source; /* a copy of the guest's bytes */
     const uint8_t *code;
+    uint32_t era;
     uint16_t size;
     uint8_t stage;
     bool is_checked; /* compares the guest's bytes with `source` on every entry */
@@ -30,6 +31,8 @@ enum exit_kind {
     EXIT_SYSCALL,
     EXIT_STALE, /* a checked fragment found other bytes */
     EXIT_REGION,
+    EXIT_RING, /* it needs room, or a turn */
+    EXIT_FUEL,
 };
 
 struct exit {
@@ -68,3 +71,5 @@ void fragment_invalidate(struct fragment *fragment);
 void fragments_invalidate(uint64_t start, uint64_t end);
 /* Invalidates for good whatever covers the address. */
 void fragments_discard_at(uint64_t address);
+/* The same for all. */
+void fragments_start_era(void);

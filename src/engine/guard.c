@@ -1,7 +1,5 @@
 #include "engine/guard.h"
 
-enum { OP_LOOP = 0xe2, OP_JRCXZ = 0xe3, OP_SHORT_JUMP = 0xeb, SHORT_JUMP_BYTES = 2 };
-
 static void emit_swap_bytes(struct area *area)
 {
     EMIT(area, 0x48, 0x0f, 0xc9); /* bswap %rcx */
@@ -79,13 +77,18 @@ const uint8_t *emit_pad_start(const uint8_t *next)
     return cache.hot.at;
 }
 
+void emit_sign_byte_of_rcx(struct area *area)
+{
+    emit_swap_bytes(area);
+    EMIT(area, 0x0f, 0xb6, 0xc9); /* movzbl %cl, %ecx */
+}
+
 void emit_function_exit_check(int32_t popped, const uint8_t *left)
 {
     emit(&cache.hot, OP_LOAD, RCX, AT_FIELD(not_region_top));
     emit(&cache.hot, OP_LEA, RCX, at_sum(RSP, RCX, popped));
     EMIT(&cache.hot, 0x48, 0xf7, 0xd1); /* not %rcx, which gives top - rsp */
-    emit_swap_bytes(&cache.hot);
-    EMIT(&cache.hot, 0x0f, 0xb6, 0xc9); /* movzbl %cl, %ecx: zero unless that is negative */
+    emit_sign_byte_of_rcx(&cache.hot);
     EMIT(&cache.hot, OP_JRCXZ, JUMP_BYTES);
     emit_jump(&cache.hot, ALWAYS, left);
 }

@@ -15,6 +15,9 @@ void emit_guard_undone(struct area *area, uint64_t expected);
  * behind a jump to `next` that serves as its guard's `otherwise`. */
 const uint8_t *emit_pad_start(const uint8_t *next);
 
+/* Leaves in rcx its top byte, which is zero unless it is negative or huge. */
+void emit_sign_byte_of_rcx(struct area *area);
+
 /* Goes to `left` if the stack pointer, once `popped` more bytes are off it, is above the entry of
  * the innermost function that is a region. However a function is left (by a return, longjmp or an
  * exception), an indirect branch does it with such a stack pointer. */

@@ -19,7 +19,8 @@ static uint64_t subkey(uint64_t module, enum stage stage)
 
 static enum stage stage_of(const struct hook *hook)
 {
-    return hook->action == HOOK_REGION ? STAGE_REGION : STAGE_ROUTINE;
+    return hook->action == HOOK_MEMSET || hook->action == HOOK_MEMCPY ? STAGE_ROUTINE
+                                                                      : STAGE_REGION;
 }
 
 static bool holds(const struct placed_hook *placed, struct place place)

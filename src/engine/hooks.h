@@ -1,5 +1,6 @@
 /* The functions whose entries the engine watches, as the supervisor found them by name: memset and
- * memcpy, and those that the user made regions. They are kept by place, so they outlast dlclose. */
+ * memcpy, allocators, and those that the user made regions. They are kept by place, so they outlast
+ * dlclose. */
 #pragma once
 
 #include "engine/thread.h"

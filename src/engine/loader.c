@@ -146,6 +146,12 @@ uint64_t loader_stack_bottom(uint64_t address)
     return address <= top && top - address < bytes ? round_down(top - bytes, PAGE) : address;
 }
 
+struct extent loader_stack(void)
+{
+    uint64_t top = round_up((uint64_t)environment_end, PAGE);
+    return (struct extent){loader_stack_bottom(top), top};
+}
+
 static void make_stack_executable(void)
 {
     int protection = PROT_READ | PROT_WRITE | PROT_EXEC;

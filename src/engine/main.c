@@ -8,9 +8,13 @@
 #include "engine/cache.h"
 #include "engine/engine.h"
 #include "engine/loader.h"
+#include "engine/notices.h"
 #include "engine/record.h"
+#include "engine/regions.h"
 #include "engine/returns.h"
+#include "engine/rings.h"
 #include "engine/signals.h"
+#include "engine/slices.h"
 #include "engine/switch.h"
 
 enum { INITIAL_FLAGS = 0x202, USED_STACK_BYTES = 64 * KIB };
@@ -22,6 +26,17 @@ static void find_paths(void)
     snprintf(link, sizeof link, "/proc/self/fd/%d", engine.launch.program_fd);
     if (readlink(link, engine.program_path, sizeof engine.program_path - 1) < 0)
         engine_stop("cannot read %s: Sonde needs /proc", link);
+}
+
+static void start_stream(struct thread *thread)
+{
+    rings_open();
+    rings_add_thread(thread);
+    rings_start_thread(thread);
+    thread->stack = loader_stack();
+    notices_stack(thread);
+    regions_tell_present(thread);
+    slices_start(thread);
 }
 
 /* Runs on the engine's stack. A program starts on a clean one, without the run's token on it. */
@@ -51,6 +66,7 @@ int main(int argc, char **argv)
     thread_adopt(thread);
     record_add_thread(thread);
     record_event(RECORD_THREAD_START, thread, thread->pid, NULL);
+    start_stream(thread);
 
     cache_init();
     returns_init();

@@ -6,6 +6,7 @@
 #include "engine/fragments.h"
 #include "engine/hooks.h"
 #include "engine/indirect.h"
+#include "engine/notices.h"
 #include "engine/proc_self.h"
 #include "engine/record.h"
 #include "engine/supervisor.h"
@@ -123,6 +124,7 @@ static void replace(struct mapping mapping)
     if (mapping.module != ANONYMOUS_MODULE)
         indirect_forget_targets(mapping.start, mapping.end);
     insert_at(first_ending_after(mapping.start), mapping);
+    notices_module(thread_current(), &mapping);
     join_around(mapping.start, mapping.end);
 }
 
@@ -226,6 +228,8 @@ static void remove_unmapped(uint64_t start, uint64_t end)
 /* Translations of code that is still the same are revived on their next use. */
 void mappings_after_fork(void)
 {
+    for (size_t i = 0; i < MAPPING_COUNT; i++)
+        notices_module(thread_current(), &MAPPINGS[i]);
     if (!fork_loses_pages)
         return;
     mappings_contents_changed(0, UINT64_MAX);

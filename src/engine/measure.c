@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "engine/emit.h"
-
 /* Tables 0 to 3 count the set bits among the low 1, 2, 4 and 8. The rest give the bytes of the
  * xsave components that each byte of eax asks for. */
 enum { WHOLE_BYTE_TABLE = 3, FIRST_STATE_TABLE, STATE_TABLES = XSAVE_COMPONENTS / 8 };
@@ -92,7 +90,7 @@ static void emit_table_lookups(struct x86_activity activity)
 }
 
 void emit_measure_before(const struct instruction *instruction, struct x86_activity activity,
-                         uint32_t counter)
+                         uint32_t counter, const struct address *copy)
 {
     if (activity.kind == X86_REPEATED) {
         emit(&cache.hot, OP_STORE, RCX, AT_FIELD(measured));
@@ -106,6 +104,8 @@ void emit_measure_before(const struct instruction *instruction, struct x86_activ
                               instruction->x86.decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_VEX);
     else
         emit_copy_register(&cache.hot, RCX, RAX);
+    if (copy)
+        emit(&cache.hot, OP_STORE, RCX, *copy);
     if (activity.kind == X86_OPMASK && mask_bytes(activity) > 1) {
         emit_save_flags(&cache.hot);
         EMIT(&cache.hot, 0xf3, 0x48, 0x0f, 0xb8, 0xc9); /* popcnt %rcx, %rcx */
@@ -158,6 +158,14 @@ static uint64_t saved_mask(const struct thread *thread, struct x86_activity acti
         return saved_sign_bits(&thread->fp, activity);
     const uint64_t *masks = (const uint64_t *)fp_component(&thread->fp, XSAVE_OPMASK);
     return masks ? masks[ZydisRegisterGetId(activity.mask)] : 0;
+}
+
+uint64_t measure_undone(const struct thread *thread, const uint8_t *instruction_bytes)
+{
+    struct x86_instruction x86;
+    x86_decode(instruction_bytes, ZYDIS_MAX_INSTRUCTION_LENGTH, &x86);
+    struct x86_activity activity = x86_activity(&x86);
+    return activity.kind == X86_REPEATED ? thread->registers[RCX] : saved_mask(thread, activity);
 }
 
 uint64_t measure_correction(const struct thread *thread, const uint8_t *instruction_bytes)

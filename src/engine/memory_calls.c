@@ -8,6 +8,7 @@
 #include "engine/engine.h"
 #include "engine/loader.h"
 #include "engine/mappings.h"
+#include "engine/notices.h"
 #include "engine/syscalls.h"
 
 enum { ADVICE_DONTNEED_LOCKED = 24 }; /* not in older headers */
@@ -34,6 +35,12 @@ static uint64_t end_of(uint64_t start, uint64_t bytes)
 static int readable_if_executable(uint64_t protection)
 {
     return (int)protection | (protection & PROT_EXEC ? PROT_READ : 0);
+}
+
+static void forget(struct thread *thread, uint64_t start, uint64_t end)
+{
+    mappings_remove(start, end);
+    notices_unmapped(thread, start, end);
 }
 
 static enum syscall_outcome unlock_and_return(struct thread *thread, long result)
@@ -84,7 +91,7 @@ enum syscall_outcome handle_munmap(struct thread *thread)
     engine_lock();
     long result = syscall_forward(thread, -1, 0);
     if (result == 0)
-        mappings_remove(start, end_of(start, bytes));
+        forget(thread, start, end_of(start, bytes));
     return unlock_and_return(thread, result);
 }
 
@@ -134,7 +141,7 @@ enum syscall_outcome handle_mremap(struct thread *thread)
         mappings_contents_changed(from, old_end);
         mappings_move(from, to, bytes);
         if (vacated < old_end && !(flags & MREMAP_DONTUNMAP))
-            mappings_remove(vacated, old_end);
+            forget(thread, vacated, old_end);
     }
     return unlock_and_return(thread, to);
 }
@@ -177,7 +184,7 @@ enum syscall_outcome handle_shmdt(struct thread *thread)
     engine_lock();
     long result = syscall_forward(thread, -1, 0);
     if (result == 0)
-        mappings_remove(start, end_of(start, table_get(&attached_bytes, start, 0)));
+        forget(thread, start, end_of(start, table_get(&attached_bytes, start, 0)));
     return unlock_and_return(thread, result);
 }
 

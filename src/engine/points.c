@@ -3,6 +3,7 @@
 #include "engine/cache.h"
 #include "engine/measure.h"
 #include "engine/record.h"
+#include "engine/recorder.h"
 
 enum { LAHF_FLAGS = 0xd5, OVERFLOW_BIT = 11 };
 
@@ -17,6 +18,8 @@ struct point points_begin_block(struct block block)
     return (struct point){.block = LANE_COUNT(blocks, struct block) - 1,
                           .loop_register = NO_REGISTER,
                           .address_register = NO_REGISTER,
+                          .cursor_register = NO_REGISTER,
+                          .scratch_register = NO_REGISTER,
                           .stage = STAGE_CODE};
 }
 
@@ -67,6 +70,10 @@ static void restore_registers(struct thread *thread, const struct point *point)
         registers[point->address_register] = thread->spilled_briefly;
     if (point->loop_register != NO_REGISTER)
         registers[point->loop_register] = thread->spilled_loop_register;
+    if (point->cursor_register != NO_REGISTER)
+        registers[point->cursor_register] = thread->spilled_cursor;
+    if (point->scratch_register != NO_REGISTER)
+        registers[point->scratch_register] = thread->spilled_scratch;
 }
 
 /* The counter of the block's first `size` bytes. */
@@ -87,6 +94,7 @@ void points_recover(struct thread *thread, const struct point *point)
     restore_registers(thread, point);
     thread->pc = block->pc + point->offset;
     thread->stage = point->stage;
+    recorder_recover(thread, point);
 
     if (point->units_counter)
         counters[block->counter + point->units_counter] +=

@@ -16,14 +16,19 @@ struct block {
     uint32_t counter, after_branch;
 };
 
+/* How far the block's record (recorder.h) has come. */
+enum record_state { RECORD_NOT_BEGUN, RECORD_OPEN, RECORD_LOOPING, RECORD_COMMITTED };
+
 struct point {
     uint32_t code; /* offset in the cache */
     uint32_t block;
     uint16_t offset;        /* in the block, of the guest instruction that is next */
     uint16_t units_counter; /* less the block's; set if that instruction's measuring has begun */
-    int8_t loop_register, address_register; /* on loan, or NO_REGISTER */
+    int8_t loop_register, address_register;   /* on loan, or NO_REGISTER */
+    int8_t cursor_register, scratch_register; /* likewise */
     uint8_t stage;
-    bool is_counted : 1; /* the block's counter has been raised for this run */
+    uint8_t record, record_words; /* once it is committed, only a fault may stop here */
+    bool is_counted : 1;          /* the block's counter has been raised for this run */
     bool has_spilled_rcx : 1;
     bool has_flags_in_rax : 1; /* and has spilled rax */
 };

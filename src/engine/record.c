@@ -1,15 +1,13 @@
-/* The engine keeps no descriptor for its segment, yet must map more of it as it goes. So it keeps
- * a window on the log, and one on the first page that no thread has. mremap() can grow a window
- * further into the file, after which its front is dropped or moved to where a thread needs it. */
 #include "engine/record.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "engine/engine.h"
+#include "engine/slices.h"
 #include "engine/supervisor.h"
+#include "engine/window.h"
 
 enum { LOG_STEP = 128 * KIB, LAST_WORDS_ROOM = PAGE, FIRST_COUNTER_BYTES = 64 * KIB };
 
@@ -19,40 +17,13 @@ static struct {
     struct segment_header *header;
     uint8_t *log; /* mapped from `log_start` to `log_end` */
     uint64_t log_start, log_end, log_used;
-    uint8_t *spare; /* one page, at `spare_offset` in the segment */
-    uint64_t spare_offset;
+    struct spare_window spare;
     uint32_t thread_count;
 } segment;
 
 static uint8_t *window_lanes[3];
 static uint32_t counter_limit = 1;
 static size_t counter_bytes = FIRST_COUNTER_BYTES;
-
-static void *map_window(void *address, int fd, uint64_t offset, size_t bytes)
-{
-    int sharing = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED;
-    if (sys_failed(ZONE_SYS(SYS_mmap, address, bytes, PROT_READ | PROT_WRITE, sharing | MAP_FIXED,
-                            fd, offset)))
-        engine_stop("the engine ran out of memory");
-    return address;
-}
-
-static void grow_window(void *window, size_t bytes, size_t new_bytes)
-{
-    if (sys_failed(ZONE_SYS(SYS_mremap, window, bytes, new_bytes, 0)))
-        engine_stop("the engine ran out of memory");
-}
-
-static void move_window(void *from, size_t bytes, void *to)
-{
-    if (sys_failed(ZONE_SYS(SYS_mremap, from, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, to)))
-        engine_stop("the engine ran out of memory");
-}
-
-static _Noreturn void stop_for_lack_of_room(void)
-{
-    engine_stop("the file size limit (ulimit -f) leaves too little shared memory for the counters");
-}
 
 static void attach(const struct reply *reply, int fd)
 {
@@ -62,10 +33,11 @@ static void attach(const struct reply *reply, int fd)
     segment.bytes = reply->segment_bytes;
     segment.log_start = segment.log_used = segment.thread_count = 0;
     segment.log_end = PAGE + LAST_WORDS_ROOM;
-    segment.log = map_window(window_lanes[1], fd, SEGMENT_LOG_OFFSET, segment.log_end);
-    segment.spare_offset = round_up(segment.bytes / SEGMENT_LOG_SHARE, PAGE);
-    segment.spare = map_window(window_lanes[2], fd, segment.spare_offset, PAGE);
-    segment.header = map_window(window_lanes[0], fd, 0, PAGE);
+    segment.log = window_map(window_lanes[1], fd, SEGMENT_LOG_OFFSET, segment.log_end);
+    uint64_t log_limit = round_up(segment.bytes / SEGMENT_LOG_SHARE, PAGE);
+    segment.spare = (struct spare_window){window_map(window_lanes[2], fd, log_limit, PAGE),
+                                          log_limit, segment.bytes};
+    segment.header = window_map(window_lanes[0], fd, 0, PAGE);
 }
 
 static void obtain_segment(struct request *request, bool may_ask)
@@ -118,12 +90,12 @@ static void extend_log(uint64_t needed)
     uint64_t room = round_down(segment.bytes / SEGMENT_LOG_SHARE, PAGE) - SEGMENT_LOG_OFFSET;
     uint64_t start = round_down(segment.log_used, PAGE), end = round_up(needed, LOG_STEP);
     if (needed > room)
-        stop_for_lack_of_room();
+        window_stop_for_lack_of_room();
     if (end > ZONE_LANE_BYTES)
         engine_stop("the program has run more code than the engine's log holds");
     if (end > room)
         end = room;
-    grow_window(segment.log + segment.log_start, segment.log_end - segment.log_start,
+    window_grow(segment.log + segment.log_start, segment.log_end - segment.log_start,
                 end - segment.log_start);
     zone_unmap(segment.log + segment.log_start, start - segment.log_start);
     segment.log_start = start;
@@ -180,13 +152,8 @@ bool record_last_words(const char *message)
 void record_map_piece(enum record_type type, const struct thread *thread, void *address,
                       size_t bytes)
 {
-    if (segment.spare_offset + bytes + PAGE > segment.bytes)
-        stop_for_lack_of_room();
-    grow_window(segment.spare, PAGE, bytes + PAGE);
-    move_window(segment.spare, bytes, address);
-    move_window(segment.spare + bytes, PAGE, segment.spare);
-    struct record_piece piece = {segment.spare_offset, bytes, thread->number, 0};
-    segment.spare_offset += bytes;
+    struct record_piece piece = {window_hand_out(&segment.spare, address, bytes), bytes,
+                                 thread->number, 0};
     record_append(type, &piece, sizeof piece, NULL, 0);
 }
 
@@ -216,6 +183,7 @@ uint32_t record_counter(enum record_type type, const void *body, size_t body_byt
             complete_counters(thread);
     }
     record_append(type, body, body_bytes, tail, tail_bytes);
+    slices_note_counter(type, body, tail, tail_bytes);
     return counter_limit++;
 }
 

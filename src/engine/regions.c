@@ -6,12 +6,22 @@
 #include "engine/guest_memory.h"
 #include "engine/hooks.h"
 #include "engine/mappings.h"
+#include "engine/notices.h"
 #include "engine/record.h"
+#include "engine/rings.h"
 #include "engine/shares.h"
 #include "engine/signals.h"
+#include "engine/slices.h"
 
-enum marker { MARKER_PROBE, MARKER_BEGIN, MARKER_END, MARKER_COUNTING_ON, MARKER_COUNTING_OFF };
-enum { MAX_NAME_BYTES = 255, MAX_OPEN_NAMES = 256, NO_PATTERN = -1 };
+enum marker {
+    MARKER_PROBE,
+    MARKER_BEGIN,
+    MARKER_END,
+    MARKER_COUNTING_ON,
+    MARKER_COUNTING_OFF,
+    MARKER_TAG
+};
+enum { MAX_NAME_BYTES = RINGS_MAX_NAME_BYTES, MAX_OPEN_NAMES = 256, NO_PATTERN = RINGS_NO_PATTERN };
 
 struct name {
     uint64_t depth; /* begins less ends */
@@ -81,6 +91,21 @@ static void change_state(uint32_t state)
     record_header()->state = state;
 }
 
+static void tell(struct thread *thread, enum region_change change, const struct name *name)
+{
+    struct message_region message = {change, name ? name->pattern : NO_PATTERN};
+    rings_tell(MESSAGE_REGION, thread, &message, sizeof message, name ? name->text : NULL,
+               name ? strlen(name->text) : 0);
+}
+
+void regions_tell_present(struct thread *thread)
+{
+    for (uint32_t i = 0; i < open_count; i++)
+        tell(thread, REGION_OPENS, &NAMES[open_names[i]]);
+    if (STATE_IS_OFF(present_state()))
+        tell(thread, COUNTING_STOPS, NULL);
+}
+
 static void begin(struct thread *thread, uint32_t name)
 {
     if (NAMES[name].depth++)
@@ -97,9 +122,11 @@ static void begin(struct thread *thread, uint32_t name)
     const struct region *region = region_inside(STATE_REGION(present_state()), name);
     change_state(STATE_OF(region->number, STATE_IS_OFF(present_state())));
     thread_counters(thread)[region->entries_counter]++;
+    tell(thread, REGION_OPENS, &NAMES[name]);
+    slices_region_changed(thread, NAMES[name].pattern, NAMES[name].text, true);
 }
 
-static void end(uint32_t name)
+static void end(struct thread *thread, uint32_t name)
 {
     if (!NAMES[name].depth) {
         if (!NAMES[name].has_unmatched_end)
@@ -116,15 +143,38 @@ static void end(uint32_t name)
             open_names[kept++] = open_names[i];
         }
     }
+    if (kept == open_count) /* it was one too many to open */
+        return;
     open_count = kept;
     change_state(STATE_OF(region, STATE_IS_OFF(present_state())));
+    tell(thread, REGION_CLOSES, &NAMES[name]);
+    slices_region_changed(thread, NAMES[name].pattern, NAMES[name].text, false);
 }
 
-long regions_marker(struct thread *thread, uint64_t operation, uint64_t name, uint64_t length)
+static void set_counting(struct thread *thread, bool is_off)
 {
+    change_state(STATE_OF(STATE_REGION(present_state()), is_off));
+    tell(thread, is_off ? COUNTING_STOPS : COUNTING_STARTS, NULL);
+}
+
+static long tag(struct thread *thread, const char *text, uint64_t data_address)
+{
+    struct {
+        uint64_t address, bytes;
+    } data;
+    if (!guest_read(&data, data_address, sizeof data))
+        return -EFAULT;
+    notices_tag(thread, data.address, data.bytes, text);
+    return 0;
+}
+
+long regions_marker(struct thread *thread)
+{
+    uint64_t operation = syscall_argument(thread, 1);
+    uint64_t name = syscall_argument(thread, 2), length = syscall_argument(thread, 3);
     if (operation == MARKER_COUNTING_ON || operation == MARKER_COUNTING_OFF)
-        change_state(STATE_OF(STATE_REGION(present_state()), operation == MARKER_COUNTING_OFF));
-    if (operation != MARKER_BEGIN && operation != MARKER_END)
+        set_counting(thread, operation == MARKER_COUNTING_OFF);
+    if (operation != MARKER_BEGIN && operation != MARKER_END && operation != MARKER_TAG)
         return operation <= MARKER_COUNTING_OFF ? 0 : -EINVAL;
 
     char text[MAX_NAME_BYTES + 1] = "";
@@ -132,10 +182,12 @@ long regions_marker(struct thread *thread, uint64_t operation, uint64_t name, ui
     if (bytes < 0)
         return bytes;
     memcpy(text, (const void *)name, bytes);
+    if (operation == MARKER_TAG)
+        return tag(thread, text, syscall_argument(thread, 4));
     if (operation == MARKER_BEGIN)
         begin(thread, name_number(NO_PATTERN, text));
     else
-        end(name_number(NO_PATTERN, text));
+        end(thread, name_number(NO_PATTERN, text));
     return 0;
 }
 
@@ -149,11 +201,16 @@ static void count_call(struct thread *thread, enum record_type type)
     thread_counters(thread)[*counter]++;
 }
 
-static void watch_innermost_function(struct thread *thread)
+static uint64_t innermost_entry_sp(const struct thread *thread)
 {
     uint32_t count = thread->open_function_count;
-    thread->not_region_top =
-        ~(count ? thread->open_functions[count - 1].entry_sp : NO_OPEN_FUNCTION);
+    return count ? thread->open_functions[count - 1].entry_sp : NO_OPEN_FUNCTION;
+}
+
+static void watch_innermost_function(struct thread *thread)
+{
+    uint64_t region = innermost_entry_sp(thread), allocator = thread->allocation.entry_sp;
+    thread->not_region_top = ~(allocator && allocator < region ? allocator : region);
 }
 
 static void open_function(struct thread *thread, uint32_t name)
@@ -163,7 +220,6 @@ static void open_function(struct thread *thread, uint32_t name)
             return;
     thread->open_functions[thread->open_function_count++] =
         (struct open_function){thread->registers[RSP], name};
-    watch_innermost_function(thread);
 
     bool opens = !NAMES[name].depth;
     if (opens)
@@ -176,26 +232,37 @@ static void open_function(struct thread *thread, uint32_t name)
 /* There is no hook if another thread has just unmapped the function. */
 void regions_enter_function(struct thread *thread, const struct hook *hook)
 {
-    for (; hook; hook = hook_after(hook))
-        open_function(thread, name_number(hook->pattern, ""));
+    bool has_entered_allocator = false; /* one function may have two names */
+    for (; hook; hook = hook_after(hook)) {
+        if (hook->action == HOOK_REGION)
+            open_function(thread, name_number(hook->pattern, ""));
+        else if (!has_entered_allocator)
+            notices_enter_allocator(thread, hook->pattern);
+        has_entered_allocator |= hook->action == HOOK_ALLOCATOR;
+    }
+    watch_innermost_function(thread);
 }
 
 static void leave_innermost_function(struct thread *thread)
 {
-    end(thread->open_functions[--thread->open_function_count].name);
-    watch_innermost_function(thread);
+    end(thread, thread->open_functions[--thread->open_function_count].name);
+}
+
+/* A handler on the alternate stack is inside the function, wherever that stack lies. */
+static bool has_left(const struct thread *thread, uint64_t entry_sp)
+{
+    uint64_t sp = thread->registers[RSP];
+    return sp > entry_sp && (!signals_on_alternate_stack(thread, sp) ||
+                             signals_on_alternate_stack(thread, entry_sp));
 }
 
 void regions_leave_functions(struct thread *thread)
 {
-    uint64_t sp = thread->registers[RSP];
-    while (thread->open_function_count && sp > ~thread->not_region_top) {
-        /* A handler on the alternate stack is inside the function, wherever that stack lies. */
-        if (signals_on_alternate_stack(thread, sp) &&
-            !signals_on_alternate_stack(thread, ~thread->not_region_top))
-            return;
+    if (thread->allocation.entry_sp && has_left(thread, thread->allocation.entry_sp))
+        notices_leave_allocator(thread);
+    while (thread->open_function_count && has_left(thread, innermost_entry_sp(thread)))
         leave_innermost_function(thread);
-    }
+    watch_innermost_function(thread);
 }
 
 void regions_leave_all_functions(struct thread *thread)

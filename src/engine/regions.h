@@ -14,10 +14,13 @@ enum { REGION_PRCTL = 0x534f4e44 };
 #define NO_OPEN_FUNCTION (UINT64_C(1) << 55)
 
 /* Returns the prctl's result. */
-long regions_marker(struct thread *thread, uint64_t operation, uint64_t name, uint64_t length);
+long regions_marker(struct thread *thread);
+/* Tells a new event stream what is open. */
+void regions_tell_present(struct thread *thread);
 
 void regions_enter_function(struct thread *thread, const struct hook *hook);
-/* Closes the function regions whose frames the thread's stack pointer has left. */
+/* Ends the function regions, and the call of an allocator, whose frames the thread's stack pointer
+ * has left. */
 void regions_leave_functions(struct thread *thread);
 void regions_leave_all_functions(struct thread *thread);
 

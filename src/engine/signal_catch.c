@@ -114,12 +114,14 @@ static bool is_between(const uint8_t *ip, const void *first, const uint8_t *end)
     return ip >= (const uint8_t *)first && ip < end;
 }
 
-static void steer_to_engine(struct thread *thread, greg_t *registers)
+static void steer_to_engine(struct thread *thread, greg_t *registers, bool has_faulted)
 {
     const uint8_t *ip = (const uint8_t *)registers[REG_RIP];
     bool must_step = ip == syscall_gate_done;
     if (cache_holds_code(ip)) {
-        thread->interrupted_at = point_at(ip);
+        const struct point *point = point_at(ip);
+        thread->interrupted_at =
+            point && (has_faulted || point->record != RECORD_COMMITTED) ? point : NULL;
         if (thread->interrupted_at)
             registers[REG_RIP] = (greg_t)switch_to_engine;
         else
@@ -147,7 +149,8 @@ void signal_caught(int number, siginfo_t *info, void *opaque_context)
     struct thread *thread = thread_current();
     ucontext_t *context = opaque_context;
     const uint8_t *ip = (const uint8_t *)context->uc_mcontext.gregs[REG_RIP];
-    if (is_fault(info, ip)) {
+    bool has_faulted = is_fault(info, ip);
+    if (has_faulted) {
         if (!point_at(ip)) {
             sys(SYS_arch_prctl, ARCH_SET_FS, cpu_engine_fs_base);
             engine_stop("internal error: signal %d in the engine at %p, for address %p", number, ip,
@@ -159,5 +162,5 @@ void signal_caught(int number, siginfo_t *info, void *opaque_context)
     } else if (number != SIGTRAP || info->si_code != TRAP_TRACE || !thread->signals.is_stepping) {
         add_pending(thread, info, context, number == SIGTRAP && info->si_code > 0);
     }
-    steer_to_engine(thread, context->uc_mcontext.gregs);
+    steer_to_engine(thread, context->uc_mcontext.gregs, has_faulted);
 }

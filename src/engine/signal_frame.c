@@ -4,11 +4,14 @@
 
 #include "engine/engine.h"
 #include "engine/guest_memory.h"
+#include "engine/rings.h"
 #include "engine/signals.h"
+#include "engine/slices.h"
+#include "stream/trace.h"
 
 enum { RED_ZONE = 128, USER_CODE_SEGMENT = 0x33, USER_STACK_SEGMENT = 0x2b };
 enum { CONTEXT_HAS_XSTATE = 1, CONTEXT_HAS_STACK_SEGMENT = 6 };
-enum { DIRECTION_FLAG = 0x400, RESUME_FLAG = 0x10000, RESTORABLE_FLAGS = 0x40dd5 };
+enum { RESUME_FLAG = 0x10000, RESTORABLE_FLAGS = 0x40dd5 };
 
 /* In words of the context that the kernel leaves unused. */
 enum { SPARE_PC, SPARE_STAGE };
@@ -68,6 +71,13 @@ static struct frame *place_frame(const struct thread *thread, const struct signa
     return (struct frame *)frame;
 }
 
+static void tell_transfer(struct thread *thread, enum transfer_kind kind)
+{
+    struct message_transfer transfer = {thread->registers[RSP], kind, 0};
+    if (slices_mode() == MODE_TRACES)
+        rings_tell(MESSAGE_TRANSFER, thread, &transfer, sizeof transfer, NULL, 0);
+}
+
 static bool enter_handler(struct thread *thread, const struct pending_signal *signal,
                           const struct signal_action *action)
 {
@@ -94,6 +104,7 @@ static bool enter_handler(struct thread *thread, const struct pending_signal *si
     thread->flags &= ~(uint64_t)DIRECTION_FLAG;
     thread->pc = action->handler;
     thread->stage = STAGE_REGION;
+    tell_transfer(thread, TRANSFER_SIGNAL);
     return true;
 }
 
@@ -180,6 +191,11 @@ enum syscall_outcome signals_return(struct thread *thread)
         restore_machine(thread, &frame.context.machine);
         signals_set_alternate_stack(thread, frame.context.stack);
         is_sound = fp_load_from_frame(&thread->fp, (uint64_t)frame.context.machine.fpregs);
+    }
+    if (is_sound && slices_mode() == MODE_TRACES) {
+        engine_lock();
+        tell_transfer(thread, TRANSFER_SIGNAL_RETURN);
+        engine_unlock();
     }
     signals_release(thread);
     if (!is_sound)

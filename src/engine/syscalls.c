@@ -16,6 +16,8 @@
 /* The arch_prctl codes of control-flow enforcement, in its early and its final interface. */
 enum { ARCH_CET_FAMILY = 0x3000, ARCH_SHADOW_STACK_FAMILY = 0x5000, ARCH_FAMILY_MASK = 0xff00 };
 
+#define USER_ADDRESS_END ((UINT64_C(1) << 47) - PAGE)
+
 uint8_t syscall_is_handled[UINT16_MAX + 1];
 
 enum syscall_outcome syscall_returns(struct thread *thread, long result)
@@ -50,6 +52,11 @@ static enum syscall_outcome handle_arch_prctl(struct thread *thread)
         return syscall_returns(thread, 0);
     if (code == ARCH_GET_GS)
         return syscall_returns(thread, guest_write(argument, &zero, sizeof zero) ? 0 : -EFAULT);
+    /* The engine sets it on its way back, and traced code reads it from the thread. */
+    if (code == ARCH_SET_FS && argument < USER_ADDRESS_END) {
+        thread->fs_base = argument;
+        return syscall_returns(thread, 0);
+    }
     /* Translated calls and returns would not match a shadow stack. */
     if ((code & ARCH_FAMILY_MASK) == ARCH_CET_FAMILY ||
         (code & ARCH_FAMILY_MASK) == ARCH_SHADOW_STACK_FAMILY)
@@ -83,8 +90,7 @@ static enum syscall_outcome handle_prctl(struct thread *thread)
     if (option != REGION_PRCTL)
         return SYSCALL_PASS;
     engine_lock();
-    long result = regions_marker(thread, syscall_argument(thread, 1), syscall_argument(thread, 2),
-                                 syscall_argument(thread, 3));
+    long result = regions_marker(thread);
     engine_unlock();
     return syscall_returns(thread, result);
 }

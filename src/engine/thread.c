@@ -5,6 +5,7 @@
 #include "engine/measure.h"
 #include "engine/offsets.h"
 #include "engine/regions.h"
+#include "engine/rings.h"
 #include "engine/switch.h"
 
 enum {
@@ -111,6 +112,9 @@ void thread_drop_counters(struct thread *thread)
     drop_part(thread, SLOT_SHARES, &thread->share_bytes);
     drop_part(thread, SLOT_INDEX, &thread->index_bytes);
     thread->share_count = 0;
+    if (thread->ring.bytes)
+        zone_unmap(ring_head_of(thread), PAGE + thread->ring.bytes);
+    thread->ring = (struct thread_ring){0};
 }
 
 void thread_retire(struct thread *thread)

@@ -15,6 +15,7 @@ enum { REGISTER_COUNT = 16, NO_REGISTER = -1 };
 /* A watched function (hooks.h) is entered in stages, each a fragment of its own. */
 enum stage { STAGE_REGION, STAGE_ROUTINE, STAGE_CODE };
 
+enum { DIRECTION_FLAG = 0x400 };
 enum { SIGNAL_COUNT = 64, MAX_PENDING_SIGNALS = 8 };
 
 /* The kernel's struct sigaction, which differs from libc's. */
@@ -45,6 +46,25 @@ struct open_function {
     uint32_t name;
 };
 
+struct extent {
+    uint64_t start, end;
+};
+
+/* The outermost call of an allocator, in progress (notices.h). */
+struct allocator_call {
+    uint64_t entry_sp; /* 0 if there is none */
+    uint64_t returns_to, first_argument, bytes;
+    struct extent unmapped;
+    uint16_t allocator;
+};
+
+/* The writer's side of a ring (rings.h). */
+struct thread_ring {
+    size_t bytes; /* 0 if there is none */
+    uint64_t offset, lap_start, published;
+    bool is_announced;
+};
+
 /* Tables that turn one byte of a mask into units; see measure.h. */
 enum { UNIT_TABLE_COUNT = 7 };
 
@@ -68,7 +88,9 @@ struct thread {
     uint32_t exit;                                   /* by which the cache was left */
 
     _Alignas(64) struct fp_state fp;
-    uint64_t not_region_top; /* ~entry_sp of the innermost open function */
+    uint64_t not_region_top; /* ~entry_sp of the innermost open function or allocator */
+    uint64_t spilled_cursor, spilled_scratch; /* within one block */
+    volatile int64_t fuel;                    /* see slices.h */
     uint16_t unit_tables[UNIT_TABLE_COUNT][256];
 
     /* Where the guest is while the engine runs. */
@@ -79,6 +101,9 @@ struct thread {
     struct thread_signals signals;
     struct open_function open_functions[MAX_FUNCTION_PATTERNS];
     uint32_t open_function_count;
+    struct thread_ring ring;
+    struct allocator_call allocation;
+    struct extent stack, last_mapped; /* by a call of mmap, which may be for a new thread's stack */
 
     uint32_t number; /* in the segment */
     int32_t pid, tid;
@@ -97,6 +122,7 @@ struct thread {
 /* The parts of a thread's slot, as offsets from its `struct thread`. Its stacks lie below. */
 #define SLOT_COUNTERS (16 * KIB)
 #define SLOT_MAX_COUNTER_BYTES (64 * MIB)
+/* The ring lies here, at RING_ORIGIN. */
 #define SLOT_SEEN (80 * MIB) /* this and the next two are for shares.c */
 #define SLOT_SHARES (144 * MIB)
 #define SLOT_MAX_SHARE_BYTES (64 * MIB)
@@ -124,7 +150,7 @@ void thread_learn_ids(struct thread *thread);
 struct thread *thread_current(void);
 /* Frees all but the stacks. The slot serves again once `is_reusable` is set. */
 void thread_retire(struct thread *thread);
-/* Frees the counters and what depends on them. */
+/* Frees the counters, what depends on them, and the ring. */
 void thread_drop_counters(struct thread *thread);
 /* For the child of a fork. */
 void thread_forget_others(struct thread *survivor);

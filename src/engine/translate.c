@@ -21,13 +21,17 @@
 #include "engine/mappings.h"
 #include "engine/measure.h"
 #include "engine/record.h"
+#include "engine/recorder.h"
 #include "engine/relocate.h"
 #include "engine/returns.h"
+#include "engine/slices.h"
 #include "engine/source_check.h"
 
 /* The block being translated. */
 struct builder {
     struct fragment *fragment;
+    const struct scan *scan;
+    struct recorder *recorder; /* NULL unless the engine traces */
     const struct instruction *instructions;
     size_t count, size;
     uint64_t pc;
@@ -75,20 +79,37 @@ static void emit_plain(struct builder *block, const struct instruction *instruct
     struct point measuring = block->point;
     measuring.units_counter = counter - block->counter;
     points_mark(block->point);
-    emit_measure_before(instruction, activity, counter);
+    struct address mask;
+    emit_measure_before(instruction, activity, counter,
+                        block->recorder ? recorder_mask_address(block->recorder, &mask) : NULL);
     emit_relocated(instruction, measuring);
     emit_measure_after(instruction, activity, counter);
 }
 
 static void emit_loop_entry(struct builder *block)
 {
-    /* The loop starts a cache line. Nothing of its fragment is there yet, so the gap goes first. */
-    cache.hot.at += -(uint64_t)(cache.hot.at + 2 * THREAD_ACCESS_BYTES) % CACHE_LINE;
-    block->fragment->code = cache.hot.at;
+    /* The loop starts a cache line. If nothing of its fragment is there yet, the gap goes first. */
+    bool is_at_top = cache.hot.at == block->fragment->code;
+    if (is_at_top) {
+        cache.hot.at += -(uint64_t)(cache.hot.at + 2 * THREAD_ACCESS_BYTES) % CACHE_LINE;
+        block->fragment->code = cache.hot.at;
+    }
     emit(&cache.hot, OP_STORE, block->plan.reg, AT_FIELD(spilled_loop_register));
     emit(&cache.hot, OP_LOAD, block->plan.reg, at_counter(block->counter));
+    if (block->recorder)
+        recorder_enter_loop(block->recorder, block->plan.reg);
+    emit_nops(&cache.hot, -(uint64_t)cache.hot.at % CACHE_LINE);
     block->loop_head = cache.hot.at;
     block->point.loop_register = block->plan.reg;
+    if (slices_mode() == MODE_METERS)
+        emit_loop_fuel_check(block->fragment, block->count, block->plan.reg);
+}
+
+static void emit_loop_exit(const struct builder *block, struct area *area)
+{
+    emit(area, OP_LOAD, block->plan.reg, AT_FIELD(spilled_loop_register));
+    if (block->recorder)
+        recorder_leave_loop(block->recorder, area);
 }
 
 /* The branch back is a link like any other, so that invalidation can end the loop. */
@@ -101,11 +122,11 @@ static void emit_loop_branch(struct builder *block, int condition)
                                              .owner = block->fragment});
     struct exit *exit = exit_numbered(number);
     exit->stub = cache_offset(cache.cold.at);
-    emit(&cache.cold, OP_LOAD, block->plan.reg, AT_FIELD(spilled_loop_register));
+    emit_loop_exit(block, &cache.cold);
     emit_stub(number);
     exit->jump = cache_offset(emit_patchable_jump(&cache.hot, condition, block->loop_head));
     exit_link(exit, block->fragment);
-    emit(&cache.hot, OP_LOAD, block->plan.reg, AT_FIELD(spilled_loop_register));
+    emit_loop_exit(block, &cache.hot);
 }
 
 /* loop and jrcxz reach only 127 bytes, so they branch to a jump that the other way skips. */
@@ -143,6 +164,8 @@ static void emit_syscall(const struct instruction *instruction, const struct poi
     emit_relative_operand(&cache.hot, OP_LEA, R11, cache.hot.at);
     emit_jump_through(&cache.hot, AT_FIELD(syscall_gate));
     emit_relative_operand(&load_continuation, OP_LEA, R11, cache.hot.at);
+    if (slices_mode() == MODE_TRACES)
+        recorder_emit_call_made();
     emit_constant(&cache.hot, RCX, next_pc(instruction)); /* as the real instruction leaves it */
 }
 
@@ -209,6 +232,8 @@ static void emit_counted_instruction(struct builder *block, const struct instruc
     else
         points_mark(block->point);
     emit_count(block->plan, block->counter);
+    if (block->recorder && block->loop_head)
+        recorder_count_iteration(block->recorder, block->plan.reg);
     block->point.is_counted = true;
     /* There is no point while the guest's state lacks what the count has overwritten. A repeated
      * comparison has one, as another thread may unmap its operand; only dead flags are off there.
@@ -220,33 +245,74 @@ static void emit_counted_instruction(struct builder *block, const struct instruc
         emit_instruction(block, instruction);
 }
 
+static bool may_loop_in_place(const struct builder *block)
+{
+    if (!loops_to_itself(block))
+        return false;
+    if (block->recorder)
+        return affine_analyse(block->instructions, block->count, &block->recorder->plan);
+    return slices_mode() != MODE_METERS || slices_flags_are_dead(block->instructions, block->count);
+}
+
+static void emit_block_entry(struct builder *block)
+{
+    bool is_first = block->pc == block->fragment->pc;
+    if (is_first && block->fragment->is_checked)
+        emit_source_check(block->fragment, block->point);
+    block->plan = count_plan(block->instructions, block->count, may_loop_in_place(block));
+    bool loops = block->plan.method == COUNT_IN_LOOP_REGISTER;
+    if (is_first && slices_mode() == MODE_METERS)
+        emit_fuel_check(block->fragment, block->scan, loops ? block->count : 0);
+    if (block->recorder)
+        recorder_begin(block->recorder, block->instructions, block->count, &block->point,
+                       is_first ? block->fragment : NULL);
+    if (loops)
+        emit_loop_entry(block);
+}
+
 static void emit_block(struct builder *block)
 {
-    if (block->fragment->is_checked && block->pc == block->fragment->pc)
-        emit_source_check(block->fragment, block->point);
-    block->plan = count_plan(block->instructions, block->count, loops_to_itself(block));
-    if (block->plan.method == COUNT_IN_LOOP_REGISTER)
-        emit_loop_entry(block);
+    emit_block_entry(block);
+    struct recorder *recorder = block->loop_head ? NULL : block->recorder;
     for (size_t i = 0; i < block->count; i++) {
-        block->point.offset = block->instructions[i].pc - block->pc;
+        const struct instruction *instruction = &block->instructions[i];
+        block->point.offset = instruction->pc - block->pc;
+        if (recorder)
+            recorder_before(recorder, instruction, i);
+        if (recorder && instruction->flow != FLOW_NEXT)
+            recorder_commit(recorder, instruction->x86.decoded.mnemonic == ZYDIS_MNEMONIC_SYSCALL);
         if (i == block->plan.before)
-            emit_counted_instruction(block, &block->instructions[i]);
+            emit_counted_instruction(block, instruction);
         else
-            emit_instruction(block, &block->instructions[i]);
+            emit_instruction(block, instruction);
+        if (recorder && instruction->flow == FLOW_NEXT)
+            recorder_after(recorder, instruction);
     }
+    if (recorder && block->instructions[block->count - 1].flow == FLOW_NEXT)
+        recorder_commit(recorder, false);
+    if (block->recorder)
+        recorder_end(block->recorder, block->size);
 }
 
 /* A system call is a block by itself. A signal may put it off long after the code before it ran,
  * when another region is open, and then only the call should be counted again there. */
 static struct builder next_block(struct fragment *fragment, const struct scan *scan, size_t first)
 {
-    struct builder block = {.fragment = fragment, .instructions = &scan->instructions[first]};
-    block.pc = block.instructions[0].pc;
-    do
-        block.size += block.instructions[block.count++].x86.decoded.length;
-    while (first + block.count < scan->count &&
-           block.instructions[block.count - 1].flow == FLOW_NEXT &&
-           block.instructions[block.count].flow != FLOW_SYSTEM);
+    static struct recorder recorder;
+    const struct instruction *instructions = &scan->instructions[first];
+    struct builder block = {.fragment = fragment,
+                            .scan = scan,
+                            .instructions = instructions,
+                            .count = 1,
+                            .pc = instructions[0].pc};
+    while (first + block.count < scan->count && instructions[block.count - 1].flow == FLOW_NEXT &&
+           instructions[block.count].flow != FLOW_SYSTEM)
+        block.count++;
+    if (slices_mode() == MODE_TRACES) {
+        block.recorder = &recorder;
+        block.count = recorder_fitting(instructions, block.count);
+    }
+    block.size = next_pc(&instructions[block.count - 1]) - block.pc;
     return block;
 }
 

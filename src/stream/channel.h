@@ -20,6 +20,7 @@ enum request_type {
     REQUEST_SEGMENT_AFTER_FORK,
     REQUEST_MODULE, /* comes with the file's descriptor */
     REQUEST_VDSO,
+    REQUEST_RINGS, /* for `parent_image`, the asker's own; answered with their descriptor */
 };
 
 enum { NO_IMAGE = -1 };
@@ -33,13 +34,13 @@ struct request {
     char program[PATH_MAX];
 };
 
-enum hook_action { HOOK_MEMSET, HOOK_MEMCPY, HOOK_REGION };
+enum hook_action { HOOK_MEMSET, HOOK_MEMCPY, HOOK_REGION, HOOK_ALLOCATOR };
 
 /* A function whose entries the engine is to watch. */
 struct hook {
     uint64_t offset; /* in the module's file */
     uint32_t size;
-    uint16_t pattern;    /* for HOOK_REGION */
+    uint16_t pattern;    /* for HOOK_REGION; or the allocator */
     uint8_t action;      /* enum hook_action */
     uint8_t is_resolver; /* watch the address that this code returns instead */
 };

@@ -14,12 +14,13 @@ struct launch {
     int32_t program_fd;   /* the ELF file to load */
     int32_t parent_image;
     bool follows_children;
-    bool has_function_regions;
+    bool has_function_regions; /* or watches allocators, whose ends are found alike */
     bool avoids_fsgsbase;
     bool counting_is_off;
     bool ignores_sigtrap; /* the engine needs that signal, so the kernel cannot pass this on */
     bool avoids_tuning;
-    bool unused[2];
+    bool is_analysed; /* there is an event stream */
+    bool unused;
 };
 
 enum { LAUNCH_HIDDEN_ARGUMENTS = 2, LAUNCH_TEXT_BYTES = 2 * sizeof(struct launch) + 1 };

@@ -1,5 +1,7 @@
 #include "supervise/hook_lists.h"
 
+#include "stream/allocators.h"
+
 static const struct {
     const char *symbol;
     enum hook_action action;
@@ -25,7 +27,7 @@ static int add_hook(void *context, const struct symbols_definition *definition)
 }
 
 int hook_list_find(hook_list *hooks, struct modules *modules, size_t module,
-                   pattern_list *function_regions, struct error *error)
+                   pattern_list *function_regions, bool watches_allocators, struct error *error)
 {
     struct search search = {.hooks = hooks, .symbols = modules_symbols(modules, module)};
     for (size_t i = 0; i < LENGTH_OF(routines); i++) {
@@ -33,6 +35,12 @@ int hook_list_find(hook_list *hooks, struct modules *modules, size_t module,
         if (symbols_find_symbol(search.symbols, routines[i].symbol, add_hook, &search))
             return error_no_memory(error);
     }
+    search.action = HOOK_ALLOCATOR;
+    for (search.pattern = 0; watches_allocators && search.pattern < allocator_count;
+         search.pattern++)
+        if (symbols_find_symbol(search.symbols, allocators[search.pattern].symbol, add_hook,
+                                &search))
+            return error_no_memory(error);
     if (function_regions->count && symbols_load(search.symbols, error))
         return -1;
     search.action = HOOK_REGION;

@@ -10,4 +10,4 @@ typedef ARRAY(struct hook) hook_list;
 /* Looks for memset, memcpy and memmove, and for the functions that are regions. The module must
  * not have been queued for loading. */
 int hook_list_find(hook_list *hooks, struct modules *modules, size_t module,
-                   pattern_list *function_regions, struct error *error);
+                   pattern_list *function_regions, bool watches_allocators, struct error *error);

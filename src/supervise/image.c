@@ -3,13 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-/* The file is sparse, so its size costs nothing. */
-#define SEGMENT_BYTES (UINT64_C(1) << 46)
+#include "supervise/drain/drain.h"
+#include "supervise/shared_file.h"
+
 enum { SMALLEST_SEGMENT_BYTES = 256 << 10, LOG_CHUNK_BYTES = 256 << 10 };
 
 /* A record, with its parts copied out of the log. */
@@ -27,20 +25,6 @@ struct record {
     };
     char tail[2 * PATH_MAX];
 };
-
-static int open_segment(struct image *image, struct error *error)
-{
-    struct rlimit limit;
-    image->bytes = SEGMENT_BYTES;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < image->bytes)
-        image->bytes = limit.rlim_cur / SEGMENT_PAGE * SEGMENT_PAGE;
-    if (image->bytes < SMALLEST_SEGMENT_BYTES)
-        return error_set(error, "the file size limit (ulimit -f) is too small for a profile");
-    image->fd = memfd_create("sonde", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (image->fd < 0 || fchmod(image->fd, S_IRUSR | S_IWUSR) || ftruncate(image->fd, image->bytes))
-        return error_system(error, errno, "cannot create shared memory");
-    return 0;
-}
 
 static bool inherit(struct image *image, const struct request *request, const struct image *parent)
 {
@@ -72,7 +56,7 @@ int image_create(struct harvest *harvest, int32_t number, const struct request *
     if (!image)
         return error_no_memory(error);
     *image = (struct image){.number = number, .fd = -1};
-    if (open_segment(image, error))
+    if (shared_file_create(SMALLEST_SEGMENT_BYTES, &image->fd, &image->bytes, error))
         return -1;
     struct history *history = &harvest->history;
     int32_t origin = history_find_process(history, request->parent_image, request->parent_pid);
@@ -93,6 +77,7 @@ void image_destroy(struct image *image)
 {
     if (!image)
         return;
+    drain_destroy(image->drain);
     if (image->fd >= 0)
         close(image->fd);
     ARRAY_EACH (thread, &image->threads)
@@ -106,11 +91,6 @@ void image_destroy(struct image *image)
 bool image_is_abandoned(const struct image *image)
 {
     return fcntl(image->fd, F_ADD_SEALS, F_SEAL_WRITE) == 0;
-}
-
-static int damaged(struct error *error)
-{
-    return error_set(error, "the program has overwritten Sonde's shared memory");
 }
 
 static void release(const struct image *image, uint64_t offset, uint64_t bytes)
@@ -167,7 +147,7 @@ static int define_counter(struct harvest *harvest, struct image *image, const st
 {
     struct meaning meaning;
     if (!meaning_of(harvest, image, record, &meaning))
-        return damaged(error);
+        return shared_file_is_damaged(error);
     int32_t number = counts_define(&harvest->counts, meaning, record->tail);
     return number >= 0 && array_push(&image->meanings, number) ? 0 : error_no_memory(error);
 }
@@ -178,7 +158,7 @@ static int define_region(struct harvest *harvest, struct image *image, const str
     const pattern_list *patterns = &harvest->scope->function_regions;
     int32_t pattern = record->region.pattern;
     if (record->region.region >= image->regions.count || pattern >= (int32_t)patterns->count)
-        return damaged(error);
+        return shared_file_is_damaged(error);
     int32_t region = history_region(&harvest->history, image->regions.items[record->region.region],
                                     pattern < 0 ? record->tail : patterns->items[pattern].text);
     return region != PROFILE_NONE && array_push(&image->regions, region) ? 0
@@ -188,11 +168,12 @@ static int define_region(struct harvest *harvest, struct image *image, const str
 /* A thread's first record is its first piece. */
 static int add_piece(struct image *image, const struct record *record, struct error *error)
 {
-    struct image_thread fresh = {.row = PROFILE_NONE, .process = PROFILE_NONE};
+    struct image_thread fresh = {
+        .row = PROFILE_NONE, .lasting_row = PROFILE_NONE, .process = PROFILE_NONE};
     if (record->piece.thread == image->threads.count && !array_push(&image->threads, fresh))
         return error_no_memory(error);
     if (record->piece.thread >= image->threads.count)
-        return damaged(error);
+        return shared_file_is_damaged(error);
     struct image_thread *thread = &image->threads.items[record->piece.thread];
     bool is_added = record->header.type == RECORD_COUNTER_PIECE
                         ? array_push(&thread->counter_pieces, record->piece)
@@ -213,7 +194,7 @@ static void start_thread(struct harvest *harvest, const struct image *image,
                                       history->profile.processes.items[image->process].program);
     if (process != PROFILE_NONE) {
         thread->process = process;
-        thread->row = history_add_thread(history, process, event->value);
+        thread->row = thread->lasting_row = history_add_thread(history, process, event->value);
     }
 }
 
@@ -246,7 +227,7 @@ static int take_event(struct harvest *harvest, struct image *image, const struct
     bool is_about_thread = type == RECORD_THREAD_START || type == RECORD_THREAD_END;
     if ((is_about_thread && event->thread >= image->threads.count) ||
         STATE_REGION(event->state) >= image->regions.count)
-        return damaged(error);
+        return shared_file_is_damaged(error);
     int32_t process = history_find_process(&harvest->history, image->number, event->pid);
     if (type == RECORD_THREAD_END)
         return end_thread(harvest, image, &image->threads.items[event->thread], event, error);
@@ -269,7 +250,7 @@ static int take_record(struct harvest *harvest, struct image *image, const uint8
     struct record_header header = record.header;
     if (header.type > RECORD_NOTE || header.body_bytes > body_room ||
         header.tail_bytes >= sizeof record.tail)
-        return damaged(error);
+        return shared_file_is_damaged(error);
     memset(&record.block, 0, body_room);
     memcpy(&record.block, bytes + sizeof header, header.body_bytes);
     *(char *)mempcpy(record.tail, bytes + sizeof header + header.body_bytes, header.tail_bytes) =
@@ -301,7 +282,7 @@ static int read_chunk(struct harvest *harvest, struct image *image, uint8_t *chu
             return -1;
     }
     image->log_read += at;
-    return at ? 0 : damaged(error);
+    return at ? 0 : shared_file_is_damaged(error);
 }
 
 /* The kernel may copy byte by byte, so a length that is changing is read until it holds still. */

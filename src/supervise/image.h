@@ -17,6 +17,7 @@ struct harvest {
 
 struct image_thread {
     int32_t row, process; /* in the profile; PROFILE_NONE until it has started */
+    int32_t lasting_row;  /* stays when it has ended */
     ARRAY(struct record_piece) counter_pieces, share_pieces;
 };
 
@@ -28,6 +29,7 @@ struct image {
     ARRAY(int32_t) meanings;      /* by counter */
     ARRAY(int32_t) regions;       /* the profile's, by the engine's numbers */
     ARRAY(struct image_thread) threads;
+    struct drain *drain; /* of its event stream, or NULL */
 };
 
 /* Makes the segment that a request asks for. `parent` is the asker's old image if that is still

@@ -48,6 +48,7 @@ void server_close(struct server *server)
     ARRAY_EACH (image, &server->images)
         image_destroy(*image);
     array_free(&server->images);
+    analyses_close(&server->analyses);
     ARRAY_EACH (hooks, &server->hooks)
         array_free(hooks);
     array_free(&server->hooks);
@@ -76,6 +77,8 @@ static int sweep_image(struct server *server, struct image *image, struct error 
     if (!is_abandoned)
         return 0;
     image_end_processes(harvest, image);
+    if (analyses_collect(&server->analyses, &harvest->history, image, true, error))
+        return -1;
     return image_collect_all(harvest, image, error) ? -1 : 1;
 }
 
@@ -129,6 +132,29 @@ static bool is_short_of_descriptors(const struct server *server)
     return next < 0 || (rlim_t)next + SPARE_DESCRIPTORS >= limit.rlim_cur;
 }
 
+static void send_file(struct server *server, int connection, int32_t image, int fd, uint64_t bytes)
+{
+    struct reply *reply = server->reply;
+    reply->number = image;
+    reply->hook_count = 0;
+    reply->segment_bytes = bytes;
+    channel_send(connection, reply, offsetof(struct reply, hooks), fd);
+}
+
+static void give_rings(struct server *server, int connection, const struct request *request)
+{
+    struct image *image = find_image(server, request->parent_image);
+    uint64_t bytes;
+    if (!image || image->drain)
+        return;
+    bool starts_in_region =
+        scope_has_region(server->scope, &server->harvest.history.profile, image->regions.items[0]);
+    analyses_start(&server->analyses, &server->harvest.history, image, starts_in_region);
+    int fd = image->drain ? drain_descriptor(image->drain, &bytes) : -1;
+    if (fd >= 0)
+        send_file(server, connection, image->number, fd, bytes);
+}
+
 /* A process that gets no answer runs on uncounted, and the profile says so. */
 static int give_segment(struct server *server, struct connection *connection,
                         const struct request *request, struct error *error)
@@ -148,11 +174,7 @@ static int give_segment(struct server *server, struct connection *connection,
         return -1;
     }
     connection->image = server->image_count++;
-    struct reply *reply = server->reply;
-    reply->number = image->number;
-    reply->hook_count = 0;
-    reply->segment_bytes = image->bytes;
-    channel_send(connection->fd, reply, offsetof(struct reply, hooks), image->fd);
+    send_file(server, connection->fd, image->number, image->fd, image->bytes);
     return 0;
 }
 
@@ -162,13 +184,14 @@ static void note_if_nameless(struct server *server, int module)
         return;
     char note[PATH_MAX + 100];
     snprintf(note, sizeof note,
-             "%s is static and stripped, so its memset and memcpy calls are unknown",
-             modules_path(server->modules, module));
+             "%s is static and stripped, so its memset and memcpy calls%s are unknown",
+             modules_path(server->modules, module),
+             analyses_watch_allocators(&server->analyses) ? " and its allocations" : "");
     history_note(&server->harvest.history, note);
 }
 
 /* Takes over `fd`. */
-static int answer_module(struct server *server, int connection, int fd, struct error *error)
+static int describe_module(struct server *server, int connection, int fd, struct error *error)
 {
     int module =
         fd < 0 ? modules_add_vdso(server->modules, error) : modules_add(server->modules, fd, error);
@@ -178,7 +201,8 @@ static int answer_module(struct server *server, int connection, int fd, struct e
         hook_list *found = array_extend(&server->hooks, 1);
         if (!found)
             return error_no_memory(error);
-        if (hook_list_find(found, server->modules, module, &server->scope->function_regions, error))
+        if (hook_list_find(found, server->modules, module, &server->scope->function_regions,
+                           analyses_watch_allocators(&server->analyses), error))
             return -1;
         note_if_nameless(server, module);
         modules_queue_for_loading(server->modules, module);
@@ -193,6 +217,14 @@ static int answer_module(struct server *server, int connection, int fd, struct e
         reply->hooks[i] = hooks->items[i];
     channel_send(connection, reply, offsetof(struct reply, hooks[hooks->count]), -1);
     return 0;
+}
+
+static int answer_module(struct server *server, int connection, int fd, struct error *error)
+{
+    modules_lock(server->modules);
+    int result = describe_module(server, connection, fd, error);
+    modules_unlock(server->modules);
+    return result;
 }
 
 /* Returns 1 if the connection is to stay open. */
@@ -211,6 +243,10 @@ static int answer(struct server *server, struct connection *connection, struct e
         return 0;
     if (request.type == REQUEST_VDSO)
         return answer_module(server, connection->fd, -1, error);
+    if (request.type == REQUEST_RINGS) {
+        give_rings(server, connection->fd, &request);
+        return 0;
+    }
     request.program[sizeof request.program - 1] = '\0';
     return give_segment(server, connection, &request, error) ? -1 : connection->image != NO_IMAGE;
 }

@@ -3,8 +3,8 @@
 
 #include <poll.h>
 
+#include "supervise/analyses.h"
 #include "supervise/hook_lists.h"
-#include "supervise/image.h"
 
 struct connection {
     int fd;
@@ -17,6 +17,7 @@ struct server {
     struct harvest harvest;
     struct scope *scope;
     struct modules *modules;
+    struct analyses analyses;
     ARRAY(hook_list) hooks; /* by module */
     ARRAY(struct image *) images;
     int32_t image_count; /* ever made */

@@ -136,7 +136,10 @@ static pid_t plan_and_fork(struct exec_plan *plan, const struct supervise_option
                             .program_fd = plan->program.fd,
                             .parent_image = NO_IMAGE,
                             .follows_children = options->follows_children,
-                            .has_function_regions = options->scope.function_regions.count,
+                            .has_function_regions = options->scope.function_regions.count ||
+                                                    choice_needs(&options->choice) & NEEDS_NOTICES,
+                            .is_analysed =
+                                !choice_is_empty(&options->choice) || options->save_trace_path,
                             .avoids_fsgsbase = options->avoids_fsgsbase,
                             .avoids_tuning = options->avoids_tuning,
                             .counting_is_off = options->starts_with_counting_off};

@@ -3,18 +3,30 @@
 #include "analysis/count_rows.h"
 #include "profile/writer.h"
 
+static int collect_images(struct server *server, bool is_final, struct error *error)
+{
+    ARRAY_EACH (image, &server->images)
+        if (analyses_collect(&server->analyses, &server->harvest.history, *image, is_final,
+                             error) ||
+            image_collect_all(&server->harvest, *image, error))
+            return -1;
+    return 0;
+}
+
 static int write_profile(struct profile_writer *writer, struct profile *profile,
                          struct server *server, struct error *error)
 {
     struct profile_run *run = &profile->runs.items[0];
-    struct profile_sink sink = profile_writer_sink(writer);
-    ARRAY_EACH (image, &server->images)
-        if (image_collect_all(&server->harvest, *image, error))
-            return -1;
+    if (collect_images(server, !run->is_snapshot, error))
+        return -1;
     if (!history_copy_notes(&server->harvest.history, run->is_snapshot, &run->notes))
         return error_no_memory(error);
-    if (count_rows_write(&server->harvest.counts, server->modules, server->scope, profile, &sink,
-                         error))
+    modules_lock(server->modules);
+    int result = count_rows_store(&server->harvest.counts, server->analyses.findings.items,
+                                  server->analyses.findings.count, server->modules, server->scope,
+                                  profile, writer, error);
+    modules_unlock(server->modules);
+    if (result)
         return -1;
     if (!run->is_snapshot && !scope_note_unmatched(server->scope, &run->notes))
         return error_no_memory(error);
@@ -32,6 +44,7 @@ int store_profile(const char *path, const struct profile_run *run, struct server
                               .threads = kept->threads,
                               .regions = kept->regions};
     size_t final_batches = server->harvest.counts.batches.count;
+    size_t final_findings = server->analyses.findings.count;
 
     struct profile_writer *writer = NULL;
     int result = profile_writer_open(path, &writer, error);
@@ -40,6 +53,7 @@ int store_profile(const char *path, const struct profile_run *run, struct server
     profile_writer_close(writer);
 
     counts_truncate(&server->harvest.counts, final_batches);
+    analyses_truncate(&server->analyses, final_findings);
     profile_strings_free(&lent_run.notes);
     profile.runs = empty.runs;
     profile.processes = empty.processes;

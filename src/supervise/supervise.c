@@ -208,6 +208,8 @@ static int run_session(struct session *session, struct error *error)
     struct inheritance inheritance = spawn_prepare();
     options->name_output(options->name_context, getpid(), result->profile_path);
     if (server_open(&session->server, &options->scope, options->follows_children, error) ||
+        analyses_open(&session->server.analyses, &options->choice, options->save_trace_path,
+                      &options->scope, session->server.modules, error) ||
         describe_run(session, error) || profile_check_writable(result->profile_path, error))
         return -1;
 
@@ -226,7 +228,7 @@ static int run_session(struct session *session, struct error *error)
         return error_set(error, "the engine ended before it had started the program");
 
     history_program_ended(history, result->wait_status);
-    if (store(session, false, error))
+    if (store(session, false, error) || analyses_commit_trace(&session->server.analyses, error))
         return -1;
     return history->stop_reason[0] ? error_set(error, "%s", history->stop_reason) : 0;
 }

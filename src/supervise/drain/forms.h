@@ -1,0 +1,65 @@
+/* What the records of each block mean (stream/rings.h), in the pipeline's numbers. */
+#pragma once
+
+#include "analysis/pipeline.h"
+#include "stream/rings.h"
+#include "supervise/shared_file.h"
+
+enum { GROUP_ACCESSES = 4, FORM_MAX_INSTRUCTIONS = 256 };
+
+/* Plain accesses, which are decoded four at a time whether or not the block has that many. */
+struct access_group {
+    uint64_t displacements[GROUP_ACCESSES];
+    uint32_t shapes[GROUP_ACCESSES], sites[GROUP_ACCESSES], times[GROUP_ACCESSES];
+    uint8_t words[GROUP_ACCESSES];
+};
+
+struct form_transfer {
+    uint32_t instruction;
+    int32_t displacement;
+    uint8_t word; /* 0 if there is no transfer, or nobody needs it */
+    uint8_t kind;
+};
+
+/* All that the usual block needs, in two cache lines. */
+struct quick_form {
+    _Alignas(64) uint32_t header; /* 0 if the block is not usual */
+    uint32_t block, instruction_count, access_count;
+    struct access_group first;
+    uint32_t other_groups;
+    struct form_transfer transfer;
+};
+
+struct form_part {
+    struct part part;
+    uint32_t site; /* TRACE_NONE for PART_LANES */
+    uint32_t unit_work;
+};
+
+/* Its lists are stretches of those in `struct forms`. */
+struct form {
+    uint32_t header;
+    uint32_t block; /* TRACE_NONE if it runs on into another function */
+    uint32_t first_instruction, first_part, first_term;
+    uint16_t instruction_count, part_count, term_count;
+    bool is_loop, is_in_scope; /* the latter if any of its instructions is */
+    struct form_transfer transfer;
+};
+
+/* All zeros, but for the first two, is empty. */
+struct forms {
+    struct pipeline *pipeline;
+    unsigned needs;
+    ARRAY(struct form) all;
+    struct quick_form *quick; /* as many */
+    size_t quick_capacity;
+    ARRAY(struct access_group) groups;
+    ARRAY(uint32_t) instructions;
+    ARRAY(struct form_part) parts;
+    ARRAY(struct term) terms;
+    ARRAY(struct trace_work) unit_works; /* of one unit of an instruction (isa/x86_shape.h) */
+};
+
+/* Takes the body of a MESSAGE_BLOCK. */
+int forms_define(struct forms *forms, const void *body, size_t size, struct error *error);
+void forms_free(struct forms *forms);

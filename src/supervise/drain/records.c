@@ -1,0 +1,277 @@
+/* Most records are of usual blocks (forms.h), and a loop with no branch on the block's kind turns
+ * them into the draft's arrays. It stops at any other, which is then taken part by part. */
+#include "supervise/drain/records.h"
+
+#include <string.h>
+
+#include "supervise/drain/parts.h"
+
+typedef uint32_t four_numbers __attribute__((vector_size(GROUP_ACCESSES * sizeof(uint32_t))));
+
+struct draft *records_draft(const struct record_reader *reader)
+{
+    struct draft *draft = pipeline_draft(reader->forms.pipeline);
+    if (draft_is_full(draft))
+        pipeline_flush(reader->forms.pipeline);
+    return draft;
+}
+
+static inline void put_group(const struct access_group *group, const uint64_t *words,
+                             const struct draft *draft, size_t at, uint32_t time)
+{
+    four_numbers times;
+    memcpy(&times, group->times, sizeof times);
+    times += time;
+    memcpy(draft->times + at, &times, sizeof times);
+    memcpy(draft->shapes + at, group->shapes, sizeof group->shapes);
+    memcpy(draft->sites + at, group->sites, sizeof group->sites);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < GROUP_ACCESSES; i++)
+        draft->addresses[at + i] = words[group->words[i]] + group->displacements[i];
+}
+
+static inline struct trace_transfer transfer_in(const struct form_transfer *transfer,
+                                                const uint64_t *words, uint32_t time)
+{
+    return (struct trace_transfer){words[transfer->word] + transfer->displacement, time,
+                                   transfer->instruction, transfer->kind};
+}
+
+/* Returns where it stopped: at the end, at a block that is not usual, or with the draft full. */
+static inline __attribute__((always_inline)) const uint64_t *
+read_usual(const struct forms *forms, const uint64_t *at, const uint64_t *end, struct draft *shared,
+           bool has_transfers)
+{
+    const struct draft draft = *shared;
+    const struct quick_form *all = forms->quick;
+    size_t form_count = forms->all.count, accesses = draft.access_count;
+    uint32_t time = draft.time;
+    uint32_t longer =
+        draft.step_count > draft.transfer_count ? draft.step_count : draft.transfer_count;
+    struct trace_step *step = draft.steps + draft.step_count,
+                      *last_step = step + DRAFT_FULL - longer;
+    struct trace_transfer *transfer = draft.transfers + draft.transfer_count;
+    while (at < end && step < last_step && accesses < DRAFT_FULL) {
+        uint64_t header = *at;
+        if (RECORD_NUMBER(header) >= form_count || all[RECORD_NUMBER(header)].header != header)
+            break;
+        const struct quick_form *form = &all[RECORD_NUMBER(header)];
+        size_t count = form->access_count;
+        put_group(&form->first, at, &draft, accesses, time);
+        if (__builtin_expect(count > GROUP_ACCESSES, false)) {
+            const struct access_group *group = forms->groups.items + form->other_groups;
+            for (size_t done = GROUP_ACCESSES; done < count; done += GROUP_ACCESSES)
+                put_group(group++, at, &draft, accesses + done, time);
+        }
+        accesses += count;
+        time += form->instruction_count;
+        *step++ = (struct trace_step){form->block, time};
+        if (has_transfers) {
+            *transfer = transfer_in(&form->transfer, at, time);
+            transfer += form->transfer.word != 0;
+        }
+        at += RECORD_WORDS(header);
+    }
+    shared->time = time;
+    shared->access_count = accesses;
+    shared->step_count = step - draft.steps;
+    shared->transfer_count = transfer - draft.transfers;
+    return at;
+}
+
+static void find_lanes(const struct forms *forms, const struct form *form, const uint64_t *words,
+                       struct trace_lane lanes[LOOP_MAX_LANES])
+{
+    for (size_t i = 0; i < form->part_count; i++) {
+        const struct form_part *part = &forms->parts.items[form->first_part + i];
+        lanes[i] = (struct trace_lane){
+            .shape = part->part.shape, .site = part->site, .time = part->part.instruction + 1};
+    }
+    for (size_t i = 0; i < form->term_count; i++) {
+        const struct term *term = &forms->terms.items[form->first_term + i];
+        struct trace_lane *lane = &lanes[term->part];
+        uint64_t value = term->factor * (term->word ? words[term->word] : 1);
+        if (term->is_stride)
+            lane->stride = (int64_t)(lane->stride + value);
+        else
+            lane->address += value;
+    }
+}
+
+/* One pass through a block, or through the first of its instructions. */
+struct pass {
+    const struct form *form;
+    const uint64_t *words;
+    size_t instruction_count;
+    const struct message_cut *cut;  /* or NULL */
+    const struct trace_lane *lanes; /* of a loop */
+    uint64_t iteration;
+};
+
+/* Adds the accesses of the instructions from `first` up to `end`. */
+static void add_accesses(struct record_reader *reader, const struct pass *pass, size_t first,
+                         size_t end, const struct message_cut *cut)
+{
+    const struct form *form = pass->form;
+    struct record_view record = {&reader->forms, pass->words, reader->state_bytes, cut};
+    struct draft *draft = records_draft(reader);
+    for (size_t i = 0; i < form->part_count; i++) {
+        const struct form_part *part = &reader->forms.parts.items[form->first_part + i];
+        uint32_t time = draft->time + part->part.instruction - first + 1;
+        if (part->part.instruction < first || part->part.instruction >= end)
+            continue;
+        if (part->part.form == PART_REPEATED) {
+            parts_repeat(&record, part, form->part_count - i);
+            return;
+        }
+        if (pass->lanes)
+            draft_add_access(draft,
+                             pass->lanes[i].address + pass->iteration * pass->lanes[i].stride,
+                             part->part.shape, part->site, time);
+        else
+            part_expand(&record, part, draft, time);
+    }
+}
+
+static size_t end_of_function(const struct pipeline *pipeline, const uint32_t *members,
+                              size_t first, size_t count)
+{
+    const struct trace_instruction *all = pipeline_code(pipeline)->instructions;
+    size_t end = first + 1;
+    while (end < count && all[members[end]].function == all[members[first]].function)
+        end++;
+    return end;
+}
+
+/* Gives each function in the pass a step of its own. */
+static void add_pass(struct record_reader *reader, const struct pass *pass)
+{
+    struct pipeline *pipeline = reader->forms.pipeline;
+    const struct form *form = pass->form;
+    const uint32_t *members = reader->forms.instructions.items + form->first_instruction;
+    size_t count = pass->instruction_count;
+    bool is_whole = count == form->instruction_count && form->block != TRACE_NONE;
+    for (size_t first = 0, end; first < count; first = end) {
+        end = is_whole ? count : end_of_function(pipeline, members, first, count);
+        uint32_t block =
+            is_whole ? form->block : pipeline_block(pipeline, members + first, end - first);
+        if (block == TRACE_NONE || !pipeline_is_in_scope(pipeline, members[first]))
+            continue;
+        add_accesses(reader, pass, first, end, NULL);
+        struct draft *draft = pipeline_draft(pipeline);
+        draft->time += end - first;
+        draft->steps[draft->step_count++] = (struct trace_step){block, draft->time};
+    }
+    if (pass->cut && pass->cut->has_begun && !pass->lanes &&
+        pipeline_is_in_scope(pipeline, members[count]))
+        add_accesses(reader, pass, count, count + 1, pass->cut);
+}
+
+static uint64_t iterations_of(const struct form *form, const uint64_t *words)
+{
+    return form->is_loop ? words[LOOP_LAST_COUNT] - words[LOOP_FIRST_COUNT] : 0;
+}
+
+/* `last` is the pass after the whole iterations, and may be empty. */
+static void add_loop(struct record_reader *reader, struct pass last)
+{
+    const struct form *form = last.form;
+    struct trace_lane lanes[LOOP_MAX_LANES];
+    struct pass whole = {form, last.words, form->instruction_count, NULL, lanes, 0};
+    find_lanes(&reader->forms, form, last.words, lanes);
+    last.lanes = lanes;
+    last.iteration = iterations_of(form, last.words);
+    if (form->block != TRACE_NONE)
+        pipeline_loop(reader->forms.pipeline, form->block, last.iteration, lanes, form->part_count,
+                      NULL);
+    for (; form->block == TRACE_NONE && whole.iteration < last.iteration; whole.iteration++)
+        add_pass(reader, &whole);
+    if (last.instruction_count)
+        add_pass(reader, &last);
+}
+
+/* The pipeline finds the very start of the slice in the record that holds it. */
+static bool reaches_slice(struct record_reader *reader, const struct pass *pass, bool is_shown)
+{
+    uint64_t instructions = pass->instruction_count +
+                            iterations_of(pass->form, pass->words) * pass->form->instruction_count;
+    if (reader->skipped + instructions <= reader->skip) {
+        reader->skipped += instructions;
+        return false;
+    }
+    pipeline_skip(reader->forms.pipeline,
+                  is_shown || reader->skipped > reader->skip ? reader->skipped : reader->skip);
+    reader->is_before_slice = false;
+    return true;
+}
+
+static void take_pass(struct record_reader *reader, const struct pass *pass)
+{
+    const struct form *form = pass->form;
+    bool is_shown = reader->is_counting && form->is_in_scope;
+    if (reader->is_before_slice && !reaches_slice(reader, pass, is_shown))
+        is_shown = false;
+    if (is_shown && form->is_loop)
+        add_loop(reader, *pass);
+    else if (is_shown)
+        add_pass(reader, pass);
+    if (form->transfer.word && !pass->cut) {
+        struct draft *draft = records_draft(reader);
+        draft->transfers[draft->transfer_count++] =
+            transfer_in(&form->transfer, pass->words, draft->time);
+    }
+}
+
+static const struct form *form_of(const struct forms *forms, const uint64_t *at,
+                                  const uint64_t *end)
+{
+    uint64_t header = *at;
+    if (RECORD_NUMBER(header) >= forms->all.count || (ptrdiff_t)RECORD_WORDS(header) > end - at)
+        return NULL;
+    const struct form *form = &forms->all.items[RECORD_NUMBER(header)];
+    return form->header == header ? form : NULL;
+}
+
+int records_read(struct record_reader *reader, const uint64_t *at, const uint64_t *end,
+                 struct error *error)
+{
+    const struct forms *forms = &reader->forms;
+    while (at < end) {
+        const struct form *form = form_of(forms, at, end);
+        if (!form)
+            return shared_file_is_damaged(error);
+        if (!forms->quick[form - forms->all.items].header || !reader->is_counting ||
+            reader->is_before_slice) {
+            struct pass pass = {form, at,   form->is_loop ? 0 : form->instruction_count,
+                                NULL, NULL, 0};
+            take_pass(reader, &pass);
+            at += RECORD_WORDS(form->header);
+        } else if (forms->needs & NEEDS_TRANSFERS) {
+            at = read_usual(forms, at, end, records_draft(reader), true);
+        } else {
+            at = read_usual(forms, at, end, records_draft(reader), false);
+        }
+    }
+    return at == end ? 0 : shared_file_is_damaged(error);
+}
+
+int records_read_cut(struct record_reader *reader, const void *body, size_t size,
+                     struct error *error)
+{
+    const struct message_cut *cut = body;
+    const uint64_t *words = (const uint64_t *)(cut + 1);
+    const struct form *form =
+        size > sizeof *cut
+            ? form_of(&reader->forms, words, words + (size - sizeof *cut) / sizeof *words)
+            : NULL;
+    if (!form)
+        return shared_file_is_damaged(error);
+    const struct trace_instruction *all = pipeline_code(reader->forms.pipeline)->instructions;
+    const uint32_t *members = reader->forms.instructions.items + form->first_instruction;
+    struct pass pass = {.form = form, .words = words, .cut = cut};
+    while (pass.instruction_count + 1 < form->instruction_count &&
+           all[members[pass.instruction_count]].address - all[members[0]].address < cut->code_bytes)
+        pass.instruction_count++;
+    take_pass(reader, &pass);
+    return 0;
+}

@@ -1,0 +1,22 @@
+/* Turns the records of a ring into the pieces of the event stream. */
+#pragma once
+
+#include "supervise/drain/forms.h"
+
+struct record_reader {
+    struct forms forms;
+    uint32_t state_bytes[RINGS_STATE_COMPONENTS];
+    bool is_counting; /* the present region is in scope, and counting is on */
+    /* Until the slice: how many instructions have run, and after how many it starts. */
+    bool is_before_slice;
+    uint64_t skipped, skip;
+};
+
+int records_read(struct record_reader *reader, const uint64_t *at, const uint64_t *end,
+                 struct error *error);
+/* Takes the body of a MESSAGE_CUT. */
+int records_read_cut(struct record_reader *reader, const void *body, size_t size,
+                     struct error *error);
+
+/* The pipeline's draft, with room in every list. */
+struct draft *records_draft(const struct record_reader *reader);
