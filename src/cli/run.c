@@ -11,6 +11,7 @@
 
 #include "cli/analysis_options.h"
 #include "cli/cli.h"
+#include "cli/progress.h"
 #include "cli/run_job.h"
 #include "cli/run_lists.h"
 #include "report/report.h"
@@ -109,7 +110,7 @@ struct run {
     struct supervise_options options;
     struct output_name output;
     bool is_quiet, runs_natively, is_only_rank;
-    char program_path[PATH_MAX];
+    char program_path[PATH_MAX], trace_path[PATH_MAX];
 };
 
 static int take_list(pattern_list *list)
@@ -238,6 +239,21 @@ static int take_options(struct run *run, int argc, char **argv)
     return status;
 }
 
+/* It is opened before the program has an id, so %p is Sonde's. */
+static int name_trace(struct run *run)
+{
+    struct output_name name = run->output;
+    name.pattern = run->options.save_trace_path;
+    run->options.save_trace_path = run->trace_path;
+    if (!output_name_expand(&name, getpid(), run->trace_path))
+        return cli_usage_error(RUN_FAILED, "run",
+                               "--save-trace takes a path in which %% is followed by p, r or %%");
+    if (run->output.pattern && strcmp(run->output.pattern, name.pattern) == 0)
+        return cli_usage_error(RUN_FAILED, "run", "the trace would overwrite the profile %s",
+                               name.pattern);
+    return GO_ON;
+}
+
 static int parse_arguments(struct run *run, int argc, char **argv)
 {
     int status = take_options(run, argc, argv);
@@ -259,7 +275,7 @@ static int parse_arguments(struct run *run, int argc, char **argv)
     if (!output_name_expand(&run->output, INT_MAX, path))
         return cli_usage_error(RUN_FAILED, "run",
                                "-o takes a path in which %% is followed by p, r or %%");
-    return GO_ON;
+    return options->save_trace_path ? name_trace(run) : GO_ON;
 }
 
 /* As execvp does: the first executable file, or else the first that exists, for its error. */
@@ -314,6 +330,12 @@ static void name_output(const void *name, int pid, char path[PATH_MAX])
     output_name_expand(name, pid, path);
 }
 
+static void show_progress(void *progress, uint64_t instructions, size_t bytes)
+{
+    progress_show(progress, "%.0f s, %.1f billion instructions, %zu MiB for analyses",
+                  progress_seconds(progress), (double)instructions * 1e-9, bytes >> 20);
+}
+
 static void print_summary(const char *path)
 {
     struct error error;
@@ -322,13 +344,17 @@ static void print_summary(const char *path)
         cli_fail(RUN_FAILED, &error);
 }
 
-static bool output_is_program(const struct run *run)
+static bool is_program(const struct run *run, const char *path)
 {
     struct stat output, program;
+    return stat(path, &output) == 0 && stat(run->program_path, &program) == 0 &&
+           output.st_dev == program.st_dev && output.st_ino == program.st_ino;
+}
+
+static bool output_is_program(const struct run *run)
+{
     char path[PATH_MAX];
-    return output_name_expand(&run->output, 0, path) && stat(path, &output) == 0 &&
-           stat(run->program_path, &program) == 0 && output.st_dev == program.st_dev &&
-           output.st_ino == program.st_ino;
+    return output_name_expand(&run->output, 0, path) && is_program(run, path);
 }
 
 /* Only a warning, since a launcher's script may give each rank a name or folder of its own. */
@@ -361,10 +387,17 @@ static int run_program(struct run *run)
     if (output_is_program(run))
         return cli_usage_error(RUN_FAILED, "run", "the profile would overwrite the program %s",
                                name);
+    if (is_program(run, run->trace_path))
+        return cli_usage_error(RUN_FAILED, "run", "the trace would overwrite the program %s", name);
     warn_of_shared_output(run);
     struct supervise_result result;
     struct error error;
-    if (supervise(&run->options, &result, &error))
+    struct progress progress = progress_start();
+    run->options.show_progress = run->is_quiet ? NULL : show_progress;
+    run->options.progress_context = &progress;
+    int outcome = supervise(&run->options, &result, &error);
+    progress_erase(&progress);
+    if (outcome)
         return cli_fail(result.exec_errno ? status_for_exec_error(result.exec_errno) : RUN_FAILED,
                         &error);
     if (!run->is_quiet)

@@ -9,6 +9,7 @@
 #include "engine/loader.h"
 #include "engine/mappings.h"
 #include "engine/notices.h"
+#include "engine/rings.h"
 #include "engine/syscalls.h"
 
 enum { ADVICE_DONTNEED_LOCKED = 24 }; /* not in older headers */
@@ -144,6 +145,16 @@ enum syscall_outcome handle_mremap(struct thread *thread)
             forget(thread, vacated, old_end);
     }
     return unlock_and_return(thread, to);
+}
+
+enum syscall_outcome handle_brk(struct thread *thread)
+{
+    if (!rings_are_read())
+        return SYSCALL_PASS;
+    engine_lock();
+    uint64_t old_end = sys(SYS_brk, 0), end = syscall_forward(thread, -1, 0);
+    notices_unmapped(thread, round_up(end, PAGE), round_up(old_end, PAGE));
+    return unlock_and_return(thread, end);
 }
 
 /* Dropping a private page brings back zeros, or the file's bytes. */

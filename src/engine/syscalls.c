@@ -109,6 +109,7 @@ static syscall_handler *const handlers[] = {
     [SYS_mprotect] = handle_mprotect,
     [SYS_pkey_mprotect] = handle_mprotect,
     [SYS_mremap] = handle_mremap,
+    [SYS_brk] = handle_brk,
     [SYS_madvise] = handle_madvise,
     [SYS_shmat] = handle_shmat,
     [SYS_shmdt] = handle_shmdt,

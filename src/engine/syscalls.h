@@ -33,8 +33,8 @@ enum syscall_outcome syscall_returns(struct thread *thread, long result);
 long syscall_forward(const struct thread *thread, int index, uint64_t replacement);
 
 /* memory_calls.c */
-syscall_handler handle_mmap, handle_munmap, handle_mprotect, handle_mremap, handle_madvise,
-    handle_shmat, handle_shmdt, handle_set_limit;
+syscall_handler handle_mmap, handle_munmap, handle_mprotect, handle_mremap, handle_brk,
+    handle_madvise, handle_shmat, handle_shmdt, handle_set_limit;
 
 /* clone.c */
 syscall_handler handle_clone, handle_exit;

@@ -11,11 +11,11 @@ static unsigned usable_cpus(void)
                                                                : sysconf(_SC_NPROCESSORS_ONLN);
 }
 
-int analyses_open(struct analyses *analyses, const struct choice *choice, const char *trace_path,
+int analyses_open(struct analyses *analyses, const struct choice *choice, bool saves_trace,
                   struct scope *scope, struct modules *modules, struct error *error)
 {
     struct drain_setup *setup = &analyses->setup;
-    if (choice_is_empty(choice) && !trace_path)
+    if (choice_is_empty(choice) && !saves_trace)
         return 0;
     analyses->are_chosen = true;
     *setup = (struct drain_setup){.choice = choice,
@@ -23,11 +23,12 @@ int analyses_open(struct analyses *analyses, const struct choice *choice, const 
                                   .budget.limit = choice->memory_limit,
                                   .resolver = resolver_create(modules, scope),
                                   .workers = usable_cpus()};
-    if (!setup->resolver)
-        return error_no_memory(error);
-    return trace_path ? trace_file_open(trace_path, TRACE_FILE_CHUNK_INSTRUCTIONS,
-                                        &setup->trace_file, error)
-                      : 0;
+    return setup->resolver ? 0 : error_no_memory(error);
+}
+
+int analyses_open_trace(struct analyses *analyses, const char *path, struct error *error)
+{
+    return trace_file_open(path, TRACE_FILE_CHUNK_INSTRUCTIONS, &analyses->setup.trace_file, error);
 }
 
 void analyses_truncate(struct analyses *analyses, size_t count)

@@ -12,9 +12,10 @@ struct analyses {
     ARRAY(struct process_findings) findings;
 };
 
-/* `trace_path` may be NULL. The other arguments must outlast the analyses. */
-int analyses_open(struct analyses *analyses, const struct choice *choice, const char *trace_path,
+/* The arguments must outlast the analyses. */
+int analyses_open(struct analyses *analyses, const struct choice *choice, bool saves_trace,
                   struct scope *scope, struct modules *modules, struct error *error);
+int analyses_open_trace(struct analyses *analyses, const char *path, struct error *error);
 /* After the images are destroyed. */
 void analyses_close(struct analyses *analyses);
 

@@ -117,7 +117,9 @@ static void take_snapshot(struct session *session)
 
 static int serve_until_end(struct session *session, struct error *error)
 {
-    double next_sweep = 0, next_snapshot = session->start_time + session->options->snapshot_seconds;
+    const struct supervise_options *options = session->options;
+    const struct analyses *analyses = &session->server.analyses;
+    double next_sweep = 0, next_snapshot = session->start_time + options->snapshot_seconds;
     for (;;) {
         int outcome =
             server_serve(&session->server, session->relay.ended_fd, SWEEP_MILLISECONDS, error);
@@ -127,9 +129,12 @@ static int serve_until_end(struct session *session, struct error *error)
             continue;
         if (server_sweep(&session->server, error))
             return -1;
+        if (options->show_progress && analyses->are_chosen)
+            options->show_progress(options->progress_context, analyses->setup.instructions,
+                                   analyses->setup.budget.used);
         if (seconds_now() >= next_snapshot) {
             take_snapshot(session);
-            next_snapshot = seconds_now() + session->options->snapshot_seconds;
+            next_snapshot = seconds_now() + options->snapshot_seconds;
         }
         next_sweep = seconds_now() + SWEEP_MILLISECONDS * 1e-3;
     }
@@ -147,13 +152,18 @@ static int serve_stragglers(struct server *server, struct error *error)
     return -1;
 }
 
+static bool may_name_descriptor(const char *path)
+{
+    return path && (strncmp(path, "/dev/", 5) == 0 || strncmp(path, "/proc/", 6) == 0);
+}
+
 /* A reader sees the end of a pipe only when every writer has closed it, so the supervisor lets go
- * of what it inherited, unless the profile is to go there. */
+ * of what it inherited, unless the profile or the trace is to go there. */
 static void close_inherited(const struct session *session)
 {
-    const char *path = session->result->profile_path;
     int listener = session->server.listener;
-    if (strncmp(path, "/dev/", 5) == 0 || strncmp(path, "/proc/", 6) == 0)
+    if (may_name_descriptor(session->result->profile_path) ||
+        may_name_descriptor(session->options->save_trace_path))
         return;
     for (int fd = STDERR_FILENO + 1; fd < listener; fd++)
         close(fd);
@@ -191,6 +201,9 @@ static int watch_program(struct session *session, pid_t program, struct error *e
     settle_in(session);
     int result = relay_start(&session->relay, program, session->options, error);
     begin_describing_host(session);
+    const char *trace_path = session->options->save_trace_path;
+    if (result == 0 && trace_path)
+        result = analyses_open_trace(&session->server.analyses, trace_path, error);
     if (result == 0 &&
         (serve_until_end(session, error) || serve_stragglers(&session->server, error)))
         result = -1;
@@ -210,7 +223,8 @@ static int run_session(struct session *session, struct error *error)
     if (server_open(&session->server, &options->scope, options->follows_children, error) ||
         analyses_open(&session->server.analyses, &options->choice, options->save_trace_path,
                       &options->scope, session->server.modules, error) ||
-        describe_run(session, error) || profile_check_writable(result->profile_path, error))
+        describe_run(session, error) || profile_check_writable(result->profile_path, error) ||
+        (options->save_trace_path && profile_check_writable(options->save_trace_path, error)))
         return -1;
 
     session->start_time = seconds_now();

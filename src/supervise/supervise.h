@@ -20,6 +20,10 @@ struct supervise_options {
     void (*name_output)(const void *context, int pid, char path[PATH_MAX]);
     const void *name_context;
 
+    /* Called often while analyses run, with their instructions and memory so far. May be NULL. */
+    void (*show_progress)(void *context, uint64_t instructions, size_t bytes);
+    void *progress_context;
+
     struct scope scope;
     struct choice choice;        /* settled */
     const char *save_trace_path; /* or NULL */
