@@ -18,6 +18,7 @@ add_compile_definitions(_GNU_SOURCE SONDE_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra $<$<BOOL:${SONDE_WERROR}>:-Werror>)
 include_directories(src include)
 
+include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Zydis REQUIRED)
@@ -63,3 +64,7 @@ foreach(part ${parts} ${test_parts})
     get_filename_component(folder ${part} DIRECTORY)
     add_subdirectory(${folder})
 endforeach()
+
+# `sonde` looks for the engine in its own folder.
+install(PROGRAMS $<TARGET_FILE:sonde> $<TARGET_FILE:sonde-engine> TYPE BIN)
+install(DIRECTORY include/sonde TYPE INCLUDE)

@@ -26,8 +26,8 @@ static bool find_last_programs(struct content *content)
 int content_open(struct content *content, const char *path, const struct report_options *options,
                  struct error *error)
 {
-    *content = (struct content){.path = path, .options = options};
-    if (profile_reader_open(path, &content->reader, error))
+    *content = (struct content){.path = path, .options = options, .reader = options->reader};
+    if (!content->reader && profile_reader_open(path, &content->reader, error))
         return -1;
     content->profile = profile_reader_profile(content->reader);
     ARRAY_EACH (log, &options->region_times)
@@ -97,7 +97,8 @@ void content_close(struct content *content)
         free(*note);
     array_free(&content->notes);
     free(content->last_programs);
-    profile_reader_close(content->reader);
+    if (!content->options->reader)
+        profile_reader_close(content->reader);
 }
 
 /* To follow "the program". */

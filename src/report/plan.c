@@ -42,6 +42,20 @@ static const struct section *find_section(const char *name)
     return NULL;
 }
 
+const char *report_view_of_key(const char *key)
+{
+    EACH_SECTION (section) {
+        if (strcmp((*section)->name, key) == 0)
+            return key;
+        for (const struct view *const *view = (*section)->views; (*section)->is_flat && *view;
+             view++)
+            if (strcmp((*view)->key ?: (*view)->name, key) == 0)
+                return (*section)->name;
+    }
+    const struct view *view = find_view(key, REPORT_JSON);
+    return view && view != &view_source && !section_of_view(view) ? key : view_totals.name;
+}
+
 int plan_check_names(const struct report_options *options, struct error *error)
 {
     ARRAY_EACH (name, &options->views) {
@@ -169,7 +183,7 @@ static int check_named(const struct content *content, const char *name, struct e
 int plan_settle(struct plan *plan, const struct content *content, struct error *error)
 {
     ARRAY_EACH (name, &content->options->views)
-        if (check_named(content, *name, error))
+        if (!content->options->skips_absent_views && check_named(content, *name, error))
             return -1;
     size_t kept = 0;
     for (size_t i = 0; i < plan->view_count; i++)

@@ -7,6 +7,8 @@
 #include "base/error.h"
 #include "tally/filter.h"
 
+struct profile_reader;
+
 enum report_format { REPORT_TEXT, REPORT_JSON, REPORT_CSV, REPORT_OF_SECTION };
 
 #define REPORT_TOP_ALL SIZE_MAX
@@ -24,12 +26,17 @@ struct report_options {
     struct filter filter;
     const char *source_dir;
     ARRAY(const char *) region_times; /* paths */
+
+    bool skips_absent_views;       /* rather than failing, if the profile lacks one of `views` */
+    struct profile_reader *reader; /* if set, the profile is open already, and stays so */
 };
 
 /* Sets the format by its name. */
 int report_choose_format(struct report_options *options, const char *name, struct error *error);
 /* Whether the format can write several files, whose names begin alike. */
 bool report_takes_prefix(const struct report_options *options);
+/* A view that gives JSON this top-level key, if any does. */
+const char *report_view_of_key(const char *key);
 /* Lists each analysis's views, for the help. */
 void report_put_section_views(FILE *out);
 
