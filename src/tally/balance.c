@@ -209,7 +209,8 @@ static int run_pass(struct pass *pass, struct error *error)
 {
     struct profile_reader *reader = pass->tally->reader;
     if (profile_reader_stream(reader, &(struct profile_sink){pass, .sum = take_sum}, error) ||
-        profile_reader_findings(reader, &observed_table, take_observed, pass, error))
+        (pass->tally->traced.sources &&
+         profile_reader_findings(reader, &observed_table, take_observed, pass, error)))
         return -1;
     if (!leave_rank(pass, 0))
         return error_no_memory(error);

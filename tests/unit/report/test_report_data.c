@@ -4,38 +4,6 @@
 #include "isa/counters.h"
 #include "trial.h"
 
-static json_t *report_json(struct trial *trial, const char *view)
-{
-    json_error_t error;
-    json_t *root =
-        json_loads(trial_report(trial, REPORT_JSON, view), JSON_REJECT_DUPLICATES, &error);
-    if (!root)
-        fail_msg("line %d: %s", error.line, error.text);
-    return root;
-}
-
-/* `path` is keys and indexes, separated by dots. */
-static json_t *find(json_t *value, const char *path)
-{
-    while (value && *path) {
-        size_t length = strcspn(path, ".");
-        value = json_is_array(value) ? json_array_get(value, strtoul(path, NULL, 10))
-                                     : json_object_getn(value, path, length);
-        path += length + (path[length] == '.');
-    }
-    return value;
-}
-
-/* With ' for " in `expected`. */
-static void assert_at(json_t *root, const char *path, const char *expected)
-{
-    char *text = json_dumps(find(root, path), JSON_ENCODE_ANY | JSON_COMPACT);
-    for (char *quote = text; quote && (quote = strchr(quote, '"'));)
-        *quote = '\'';
-    assert_string_equal(text ?: "absent", expected);
-    free(text);
-}
-
 static void test_json_rows(void **state)
 {
     static const char *const cases[][2] = {

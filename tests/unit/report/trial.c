@@ -85,3 +85,33 @@ void assert_no_controls(const char *text)
         if (strncmp(text, "\r\n", 2) != 0 && *text != '\n')
             assert_true((unsigned char)*text >= ' ' && *text != 0x7f);
 }
+
+json_t *report_json(struct trial *trial, const char *view)
+{
+    json_error_t error;
+    json_t *root =
+        json_loads(trial_report(trial, REPORT_JSON, view), JSON_REJECT_DUPLICATES, &error);
+    if (!root)
+        fail_msg("line %d: %s", error.line, error.text);
+    return root;
+}
+
+json_t *find(json_t *value, const char *path)
+{
+    while (value && *path) {
+        size_t length = strcspn(path, ".");
+        value = json_is_array(value) ? json_array_get(value, strtoul(path, NULL, 10))
+                                     : json_object_getn(value, path, length);
+        path += length + (path[length] == '.');
+    }
+    return value;
+}
+
+void assert_at(json_t *root, const char *path, const char *expected)
+{
+    char *text = json_dumps(find(root, path), JSON_ENCODE_ANY | JSON_COMPACT);
+    for (char *quote = text; quote && (quote = strchr(quote, '"'));)
+        *quote = '\'';
+    assert_string_equal(text ?: "absent", expected);
+    free(text);
+}

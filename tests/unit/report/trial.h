@@ -1,6 +1,7 @@
 /* The example profile, options for it, and what the last report wrote. */
 #pragma once
 
+#include <jansson.h>
 #include <string.h>
 
 #include "draft/draft.h"
@@ -23,6 +24,12 @@ const char *trial_report(struct trial *trial, enum report_format format, const c
 const char *trial_summary(struct trial *trial,
                           int (*summarize)(const char *, FILE *, struct error *));
 
+json_t *report_json(struct trial *trial, const char *view);
+/* `path` is keys and indexes, separated by dots. */
+json_t *find(json_t *value, const char *path);
+/* With ' for " in `expected`, which is "absent" if there should be nothing. */
+void assert_at(json_t *root, const char *path, const char *expected);
+
 /* Gives every text that a user can choose the same value. */
 void trial_name_everything(struct trial *trial, const char *name);
 
@@ -32,6 +39,8 @@ void trial_name_everything(struct trial *trial, const char *name);
         if (!strstr(whole, part))                                                                  \
             fail_msg("'%s' is not in:\n%s", part, whole);                                          \
     } while (0)
+
+#define assert_lacks(text, part) assert_null(strstr(text, part))
 
 /* Line ends aside. */
 void assert_no_controls(const char *text);

@@ -100,6 +100,10 @@ void draft_write(struct draft *draft)
         assert_int_equal(sink.edge(sink.context, row, &error), 0);
     ARRAY_EACH (row, &draft->sums)
         assert_int_equal(sink.sum(sink.context, row, &error), 0);
+    ARRAY_EACH (row, &draft->sources)
+        assert_int_equal(profile_writer_add_finding(writer, &sources_table, row, &error), 0);
+    ARRAY_EACH (row, &draft->observed)
+        assert_int_equal(profile_writer_add_finding(writer, &observed_table, row, &error), 0);
     assert_int_equal(profile_writer_commit(writer, &draft->profile, &error), 0);
     profile_writer_close(writer);
 }
@@ -130,5 +134,7 @@ void draft_free(struct draft *draft)
     array_free(&draft->executions);
     array_free(&draft->edges);
     array_free(&draft->sums);
+    array_free(&draft->sources);
+    array_free(&draft->observed);
     *draft = (struct draft){0};
 }

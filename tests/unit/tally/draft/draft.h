@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "profile/profile.h"
+#include "profile/tables_observed.h"
 
 enum { NONE = PROFILE_NONE };
 
@@ -18,6 +18,8 @@ struct draft {
     ARRAY(struct profile_execution) executions;
     ARRAY(struct profile_edge) edges;
     ARRAY(struct profile_sum) sums;
+    ARRAY(struct source_row) sources;
+    ARRAY(struct observed_row) observed;
     char folder[32], path[64];
 };
 
