@@ -1,8 +1,8 @@
 /* Puts the stream's lists back into one order, and follows its threads. */
 #include "analysis/save_trace/save_trace.h"
 
-#include "analysis/save_trace/records.h"
 #include "analysis/save_trace/saver.h"
+#include "stream/drmemtrace.h"
 
 struct cursor {
     const struct trace_stretch *stretch;

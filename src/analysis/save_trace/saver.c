@@ -8,8 +8,8 @@
 
 #include <string.h>
 
-#include "analysis/save_trace/records.h"
 #include "isa/x86_shape.h"
+#include "stream/drmemtrace.h"
 
 enum { ENCODING_BYTES = 8 };
 

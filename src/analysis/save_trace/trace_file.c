@@ -7,9 +7,9 @@
 #include <string.h>
 #include <time.h>
 
-#include "analysis/save_trace/records.h"
 #include "base/intern.h"
 #include "base/output_file.h"
+#include "stream/drmemtrace.h"
 
 enum { BUFFER_BYTES = ENTRY_BYTES << 15, LINE_BYTES = 64, PAGE_BYTES = 4096 };
 enum { FIRST_SPARE_ID = 1 << 22 }; /* Linux has no id as large */

@@ -81,7 +81,7 @@ static void test_strip(void **state)
     struct plot plot = {NULL, NULL, SHOW_COUNT, SHOW_COUNT, 0, 78, NULL, letter};
     assert_drawn(plot_strip, &plot,
                  "            |AAAAAAAAAABBBBBBBBBBBBBBBB\n"
-                 "             0          39            78\n");
+                 "             0          39           78\n");
 }
 
 static struct plot_point constant(const void *context, size_t index)

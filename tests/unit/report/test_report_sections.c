@@ -230,7 +230,7 @@ static void test_text_and_csv(void **state)
     struct trial *trial = with_findings(state);
     assert_contains(trial_report(trial, REPORT_TEXT, NULL),
                     "\nToy\n  size   1,536  1.50 KiB\n  share  25.0%\n");
-    assert_contains(trial->out, "6,144  6.14 k\n");
+    assert_contains(trial->out, "6,144   6.14 k\n");
     assert_lacks(trial->out, "Series");
     assert_contains(trial_report(trial, REPORT_TEXT, "toy-box"), "      0     -1\n");
     assert_contains(trial->out, "(5 more)");
