@@ -70,7 +70,7 @@ int sonde_add_binary(struct sonde_analyzer *analyzer, const char *path, uint64_t
 
 /* Feeding: an instruction, and then its loads and stores */
 
-/* `length` is 0 if it is unknown. */
+/* `length` is at most 255, and 0 if it is unknown. An access has at most 65,535 bytes. */
 int sonde_feed_instruction(struct sonde_analyzer *analyzer, uint64_t address, uint32_t length);
 int sonde_feed_load(struct sonde_analyzer *analyzer, uint64_t address, uint32_t bytes);
 int sonde_feed_store(struct sonde_analyzer *analyzer, uint64_t address, uint32_t bytes);

@@ -6,19 +6,7 @@
 #include "library/c_locale.h"
 #include "supervise/host.h"
 
-/* Batches are passed on as they are. If the feed's records change, they must be converted here. */
-#define SAME_FIELD(field)                                                                          \
-    (offsetof(struct sonde_record, field) == offsetof(struct feed_record, field))
-#define SAME(name) ((int)SONDE_##name == (int)FEED_##name)
-_Static_assert(sizeof(struct sonde_record) == sizeof(struct feed_record) && SAME_FIELD(address) &&
-                   SAME_FIELD(size) && SAME_FIELD(kind) && SAME_FIELD(flow),
-               "the records are alike");
-_Static_assert(SAME(LOAD) && SAME(STORE) && SAME(INSTRUCTION) && SAME(FLOW_UNKNOWN) &&
-                   SAME(FLOW_NEXT) && SAME(FLOW_BRANCH) && SAME(FLOW_BRANCH_TAKEN) &&
-                   SAME(FLOW_BRANCH_NOT_TAKEN) && SAME(FLOW_JUMP) && SAME(FLOW_INDIRECT_JUMP) &&
-                   SAME(FLOW_CALL) && SAME(FLOW_INDIRECT_CALL) && SAME(FLOW_RETURN) &&
-                   (int)SONDE_FLOW_SYSTEM_CALL == (int)FEED_FLOW_SYSTEM,
-               "their numbers are alike");
+enum { BATCH_RECORDS = 512 };
 
 const char *sonde_version(void)
 {
@@ -164,33 +152,50 @@ int sonde_feed_store(struct sonde_analyzer *analyzer, uint64_t address, uint32_t
     return feed_single(analyzer, FEED_STORE, address, bytes);
 }
 
-/* The feed has kinds that are not public. */
-static size_t count_public(const struct sonde_record *records, size_t count)
+static inline bool convert(const struct sonde_record *record, struct feed_record *converted)
 {
-    size_t at = 0;
-    while (at < count && records[at].kind <= SONDE_INSTRUCTION &&
-           records[at].flow <= SONDE_FLOW_SYSTEM_CALL)
-        at++;
-    return at;
+    static const struct {
+        uint16_t kind, most_flow;
+        uint32_t most_size;
+    } kinds[] = {[SONDE_LOAD] = {FEED_LOAD, 0, FEED_MAX_SIZE},
+                 [SONDE_STORE] = {FEED_STORE, 0, FEED_MAX_SIZE},
+                 [SONDE_INSTRUCTION] = {FEED_INSTRUCTION, SONDE_FLOW_SYSTEM_CALL, FEED_MAX_LENGTH}};
+    static const uint16_t flows[] = {
+        [SONDE_FLOW_UNKNOWN] = FEED_FLOW_UNKNOWN,
+        [SONDE_FLOW_NEXT] = FEED_FLOW_NEXT,
+        [SONDE_FLOW_BRANCH] = FEED_FLOW_BRANCH,
+        [SONDE_FLOW_BRANCH_TAKEN] = FEED_FLOW_BRANCH_TAKEN,
+        [SONDE_FLOW_BRANCH_NOT_TAKEN] = FEED_FLOW_BRANCH_NOT_TAKEN,
+        [SONDE_FLOW_JUMP] = FEED_FLOW_JUMP,
+        [SONDE_FLOW_INDIRECT_JUMP] = FEED_FLOW_INDIRECT_JUMP,
+        [SONDE_FLOW_CALL] = FEED_FLOW_CALL,
+        [SONDE_FLOW_INDIRECT_CALL] = FEED_FLOW_INDIRECT_CALL,
+        [SONDE_FLOW_RETURN] = FEED_FLOW_RETURN,
+        [SONDE_FLOW_SYSTEM_CALL] = FEED_FLOW_SYSTEM,
+    };
+    if (record->kind >= LENGTH_OF(kinds) || record->flow > kinds[record->kind].most_flow ||
+        record->size > kinds[record->kind].most_size)
+        return false;
+    *converted = (struct feed_record){record->address, record->size, kinds[record->kind].kind,
+                                      .flow = flows[record->flow]};
+    return true;
 }
 
 int sonde_feed(struct sonde_analyzer *analyzer, const struct sonde_record *records, size_t count)
 {
-    enum { CACHED_RECORDS = 1024 };
     if (!is_ready(analyzer))
         return SONDE_FAILED;
-    for (size_t done = 0; done < count;) {
-        size_t part = count_public(records + done,
-                                   count - done < CACHED_RECORDS ? count - done : CACHED_RECORDS);
+    struct feed_record batch[BATCH_RECORDS];
+    for (size_t done = 0, part; done < count; done += part) {
+        size_t most = count - done < BATCH_RECORDS ? count - done : BATCH_RECORDS;
+        for (part = 0; part < most && convert(&records[done + part], &batch[part]);)
+            part++;
         if (!part)
-            return error_set(
-                &analyzer->error,
-                "record %zu of the batch has kind %u and flow %u, which is none that is known",
-                done, records[done].kind, records[done].flow);
-        if (feed_records(analyzer->feed, (const struct feed_record *)(records + done), part,
-                         &analyzer->error))
+            return error_set(&analyzer->error,
+                             "record %zu of the batch is impossible: kind %u, flow %u, size %u",
+                             done, records[done].kind, records[done].flow, records[done].size);
+        if (feed_records(analyzer->feed, batch, part, &analyzer->error))
             return SONDE_FAILED;
-        done += part;
     }
     return SONDE_OK;
 }
