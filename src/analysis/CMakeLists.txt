@@ -1,6 +1,6 @@
 pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET GLOBAL libarchive)
 sonde_library(analysis sonde_stream sonde_isa sonde_symbols sonde_profile Threads::Threads
-    PkgConfig::ARCHIVE)
+    PkgConfig::ARCHIVE m)
 
 # For __has_include.
 file(GLOB listed CONFIGURE_DEPENDS */*.h)

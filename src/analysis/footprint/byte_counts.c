@@ -1,0 +1,189 @@
+#include "analysis/footprint/byte_counts.h"
+
+#include <string.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+               "counters are read as words and as bytes");
+
+enum {
+    GROUP_LEAF_BITS = 6,
+    MOST_GROUPS = (1 << (64 - GROUP_SHIFT)) - 1,
+    FIRST_SHARE_STEP = 16 << 20,
+    MOST_COPIED_PER_ACCESS = 256, /* bytes; beyond this, sharing costs too much time */
+};
+
+void byte_counts_init(struct byte_counts *counts, struct budget *budget)
+{
+    address_map_init(&counts->groups, budget, sizeof(uint32_t), GROUP_LEAF_BITS);
+    address_map_init(&counts->sheets, budget, sizeof(struct sheet), GROUP_PAGE_BITS);
+    counts->pool.budget = budget;
+    counts->share_at = counts->share_step = FIRST_SHARE_STEP;
+}
+
+void byte_counts_free(struct byte_counts *counts)
+{
+    address_map_free(&counts->groups);
+    address_map_free(&counts->sheets);
+    sheet_pool_free(&counts->pool);
+}
+
+static size_t larger(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+/* The next pass waits for as much new memory as this one has read, so the cost stays linear. */
+static void share_sheets(struct byte_counts *counts)
+{
+    struct sheet_pool *pool = &counts->pool;
+    struct sheet_matcher matcher = {0};
+    for (size_t i = 0; i < counts->sheets.leaf_count; i++)
+        for (size_t page = 0; page < 1 << GROUP_PAGE_BITS; page++)
+            sheet_share(pool, &matcher,
+                        (struct sheet *)counts->sheets.leaves.items[i].items + page);
+    memset(counts->hints, 0, sizeof counts->hints);
+    if (pool->bytes_unshared / MOST_COPIED_PER_ACCESS > counts->accesses)
+        counts->share_step *= 2;
+    pool->bytes_unshared = counts->accesses = 0;
+    size_t read =
+        pool->bytes_in_use + (counts->sheets.leaf_count * sizeof(struct sheet) << GROUP_PAGE_BITS);
+    counts->share_at = pool->bytes_in_use + larger(counts->share_step, read);
+}
+
+static struct sheet *find_sheet(struct byte_counts *counts, uint32_t owner, uint64_t page)
+{
+    uint32_t *group = address_map_get(&counts->groups, page >> GROUP_PAGE_BITS);
+    if (!group || (!*group && counts->group_count == MOST_GROUPS))
+        return NULL;
+    if (!*group)
+        *group = ++counts->group_count;
+    return address_map_get(&counts->sheets, (uint64_t)*group << GROUP_SHIFT |
+                                                (uint64_t)owner << GROUP_PAGE_BITS |
+                                                page % (1 << GROUP_PAGE_BITS));
+}
+
+/* The sheet, with counters of which all the `bounds` are multiples. */
+static inline const struct sheet_hint *hint_sheet(struct byte_counts *counts, uint32_t owner,
+                                                  uint64_t page, uint64_t bounds)
+{
+    unsigned shift = __builtin_ctzll(bounds | 1 << FINEST);
+    struct sheet_hint *hint = sheet_hint_for(counts, owner, page);
+    bool is_known = hint->page == page && hint->owner == owner;
+    if (is_known && hint->shift <= shift)
+        return hint;
+    struct sheet *sheet = is_known ? hint->sheet : find_sheet(counts, owner, page);
+    if (!sheet || ((sheet->may_be_shared || sheet->fineness < FINEST - shift) &&
+                   !sheet_prepare(&counts->pool, sheet, FINEST - shift)))
+        return NULL;
+    *hint = (struct sheet_hint){page, sheet_words(sheet), owner, FINEST - sheet->fineness, sheet};
+    return hint;
+}
+
+/* `addend` has the same digit in each byte. Returns the words, ORed together. */
+static inline uint64_t raise_counters(uint64_t *words, size_t first, size_t count, uint64_t addend)
+{
+    size_t last = first + count - 1, at = first / 8;
+    uint64_t head = addend << (first % 8 * 8), tail = UINT64_MAX >> (56 - last % 8 * 8);
+    if (at == last / 8)
+        return words[at] += head & tail;
+    uint64_t all = words[at] += head;
+    while (++at < last / 8)
+        all |= words[at] += addend;
+    return all | (words[at] += addend & tail);
+}
+
+static bool add_in_page(struct byte_counts *counts, uint32_t owner, struct lane_span span,
+                        uint64_t times);
+
+static uint32_t next_digit(uint32_t owner)
+{
+    return owner < FIRST_FUNCTION_OWNER ? owner + 1 : 1;
+}
+
+/* Carries each run of full counters among those from `at` to before `end`. */
+static bool carry(struct byte_counts *counts, struct sheet_hint sheet, size_t at, size_t end)
+{
+    uint8_t *counters = (uint8_t *)sheet.words;
+    for (; at < end; at++) {
+        size_t first = at;
+        while (at < end && counters[at] > COUNT_BASE)
+            counters[at++] -= COUNT_BASE;
+        struct lane_span run = {sheet.page << SHEET_BITS | first << sheet.shift, 0, 1,
+                                (at - first) << sheet.shift};
+        if (run.size && !add_in_page(counts, next_digit(sheet.owner), run, 1))
+            return false;
+    }
+    return true;
+}
+
+/* The stride is 0 if there is one access. A digit is from 1 to 127, so that it always shows. */
+static bool add_in_page(struct byte_counts *counts, uint32_t owner, struct lane_span span,
+                        uint64_t times)
+{
+    const struct sheet_hint *hint = hint_sheet(counts, owner, span.address >> SHEET_BITS,
+                                               span.address | span.stride | span.size);
+    if (!hint)
+        return false;
+    uint64_t higher = (times - 1) / COUNT_BASE, digit = times - higher * COUNT_BASE;
+    uint64_t all = 0, *words = hint->words;
+    size_t first = span.address % SHEET_BYTES >> hint->shift, count = span.size >> hint->shift;
+    size_t step = span.stride >> hint->shift;
+    if (count == 1)
+        for (size_t i = 0; i < span.count; i++)
+            all |= ((uint8_t *)words)[first + i * step] += digit;
+    else
+        for (size_t i = 0; i < span.count; i++)
+            all |= raise_counters(words, first + i * step, count, digit * EACH_COUNTER);
+    if (all & CARRY_BITS && !carry(counts, *hint, first, first + (span.count - 1) * step + count))
+        return false;
+    return !higher || add_in_page(counts, next_digit(owner), span, higher);
+}
+
+static inline void share_if_due(struct byte_counts *counts)
+{
+    if (counts->pool.bytes_in_use > counts->share_at)
+        share_sheets(counts);
+}
+
+bool byte_counts_add(struct byte_counts *counts, uint32_t owner, uint64_t address, uint64_t bytes,
+                     uint64_t times)
+{
+    share_if_due(counts);
+    while (bytes) {
+        uint64_t room = SHEET_BYTES - address % SHEET_BYTES, part = bytes < room ? bytes : room;
+        if (!add_in_page(counts, owner, (struct lane_span){address, 0, 1, part}, times))
+            return false;
+        address += part;
+        bytes -= part;
+    }
+    return true;
+}
+
+/* Takes the accesses that lie wholly on the span's first page, or else one. Returns how many, or 0
+ * if memory ran out. */
+static uint32_t add_first_page(struct byte_counts *counts, uint32_t owner, struct lane_span span,
+                               uint64_t times)
+{
+    uint64_t room = SHEET_BYTES - span.address % SHEET_BYTES;
+    if (span.count == 1 || span.size > room || span.stride > room - span.size)
+        return (times == 1 && byte_counts_add_simply(counts, owner, span.address, span.size)) ||
+               byte_counts_add(counts, owner, span.address, span.size, times);
+    uint32_t fitting = (uint32_t)(room - span.size) / (uint32_t)span.stride + 1;
+    if (span.count > fitting)
+        span.count = fitting;
+    share_if_due(counts);
+    return add_in_page(counts, owner, span, times) ? span.count : 0;
+}
+
+bool byte_counts_add_span(struct byte_counts *counts, uint32_t owner, struct lane_span span,
+                          uint64_t times)
+{
+    while (span.count) {
+        uint32_t taken = add_first_page(counts, owner, span, times);
+        if (!taken)
+            return false;
+        span.address += taken * span.stride;
+        span.count -= taken;
+    }
+    return true;
+}

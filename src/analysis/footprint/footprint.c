@@ -1,0 +1,178 @@
+#include "analysis/footprint/footprint.h"
+
+#include "analysis/footprint/census.h"
+#include "analysis/footprint/loop_counts.h"
+#include "profile/packed.h"
+
+struct footprint_state {
+    struct byte_counts counts;
+    struct repeated_lanes repeated;
+    const struct trace_code *code;
+    struct budget *budget;
+    bool is_tuned;
+    bool lacks_repeats; /* memory ran out while they were counted */
+    uint32_t site_count;
+    TABLE(uint32_t) owners; /* of each site's sheets */
+};
+
+static void *create(const struct analysis_context *context)
+{
+    struct footprint_state *state = budget_take(context->budget, sizeof *state);
+    if (!state)
+        return NULL;
+    byte_counts_init(&state->counts, context->budget);
+    state->code = context->code;
+    state->budget = context->budget;
+    state->is_tuned = can_use_bit_instructions(context->common);
+    return state;
+}
+
+static void destroy(void *untyped)
+{
+    struct footprint_state *state = untyped;
+    byte_counts_free(&state->counts);
+    repeated_lanes_free(&state->repeated, state->budget);
+    table_free(state->budget, &state->owners);
+    budget_give_back(state->budget, state, sizeof *state);
+}
+
+static bool grow(void *untyped, const struct trace_sizes *sizes)
+{
+    struct footprint_state *state = untyped;
+    if (!table_reserve(state->budget, &state->owners, sizes->sites))
+        return false;
+    for (; state->site_count < sizes->sites; state->site_count++) {
+        uint32_t instruction = state->code->sites[state->site_count].instruction;
+        state->owners.items[state->site_count] =
+            FIRST_FUNCTION_OWNER + state->code->instructions[instruction].function;
+    }
+    return true;
+}
+
+/* Each run of active bytes. */
+static bool add_active(struct byte_counts *counts, uint32_t owner, uint64_t address,
+                       uint64_t active)
+{
+    while (active) {
+        uint64_t rest = active & (active + (active & -active)), run = active ^ rest;
+        if (!byte_counts_add(counts, owner, address + __builtin_ctzll(run),
+                             __builtin_popcountll(run), 1))
+            return false;
+        active = rest;
+    }
+    return true;
+}
+
+/* Returns the first access that is not simple. With no call, all stays in registers. */
+ALWAYS_INLINE size_t take_simple(struct footprint_state *state, const struct trace_stretch *stretch,
+                                 size_t i)
+{
+    const uint64_t *addresses = stretch->addresses;
+    const uint32_t *shapes = stretch->shapes, *sites = stretch->sites,
+                   *owners = state->owners.items;
+    const size_t count = stretch->access_count;
+    /* The flag for holes makes a size that is too large to be simple. */
+    while (i < count && byte_counts_add_simply(&state->counts, owners[sites[i]], addresses[i],
+                                               shapes[i] & (SHAPE_SIZE | SHAPE_HOLES)))
+        i++;
+    return i;
+}
+
+ALWAYS_INLINE bool take(struct footprint_state *state, const struct trace_stretch *stretch)
+{
+    const struct trace_holes *holes = stretch->holes;
+    state->counts.accesses += stretch->access_count;
+    for (size_t i = 0; (i = take_simple(state, stretch, i)) < stretch->access_count; i++) {
+        uint32_t owner = state->owners.items[stretch->sites[i]], shape = stretch->shapes[i];
+        uint64_t address = stretch->addresses[i];
+        if (!(shape & SHAPE_HOLES
+                  ? add_active(&state->counts, owner, address, holes++->active)
+                  : byte_counts_add(&state->counts, owner, address, shape_size(shape), 1)))
+            return false;
+    }
+    return true;
+}
+
+WITH_BIT_INSTRUCTIONS static bool take_tuned(struct footprint_state *state,
+                                             const struct trace_stretch *stretch)
+{
+    return take(state, stretch);
+}
+
+static bool take_stretch(void *untyped, const struct trace_stretch *stretch)
+{
+    struct footprint_state *state = untyped;
+    return state->is_tuned ? take_tuned(state, stretch) : take(state, stretch);
+}
+
+static bool take_loop(void *untyped, const struct trace_loop *loop)
+{
+    struct footprint_state *state = untyped;
+    if (!loop->iterations || loop_has_wrapping_lane(loop))
+        return loop_expand(loop, state, take_stretch);
+    state->counts.accesses += (uint64_t)loop->iterations * loop->lane_count;
+    return byte_counts_add_loop(&state->counts, &state->repeated, loop, state->owners.items);
+}
+
+static int add_groups(const struct byte_census *census, struct findings *findings,
+                      struct error *error)
+{
+    struct footprint row = {0};
+    struct packed packed = {0};
+    bool is_packed = true;
+    uint64_t previous = 0;
+    ARRAY_EACH (group, &census->groups) {
+        is_packed &=
+            packed_add(&packed, group->accesses - previous) && packed_add(&packed, group->bytes);
+        row.unique_bytes += group->bytes;
+        previous = group->accesses;
+    }
+    int result = is_packed && packed_blob(&packed, &row.byte_groups)
+                     ? findings_add(findings, &footprints_table, &row, error)
+                     : error_no_memory(error);
+    packed_free(&packed);
+    return result;
+}
+
+static int add_functions(const struct byte_census *census, const struct trace_code *code,
+                         struct findings *findings, struct error *error)
+{
+    for (size_t i = 0; i < census->function_bytes.count; i++) {
+        struct footprint_function row = {0, code->function_instructions[i],
+                                         census->function_bytes.items[i]};
+        if (row.unique_bytes && findings_add(findings, &footprint_functions_table, &row, error))
+            return -1;
+    }
+    return 0;
+}
+
+static int collect(void *untyped, uint64_t time, struct findings *findings, struct error *error)
+{
+    (void)time;
+    struct footprint_state *state = untyped;
+    state->lacks_repeats |= !repeated_lanes_flush(&state->repeated, &state->counts);
+    if (state->lacks_repeats &&
+        findings_note(findings, error,
+                      "For --footprint: memory ran out, so the shares of accesses leave out some "
+                      "repeated loops."))
+        return -1;
+    struct byte_census census = {0};
+    int result = byte_census_take(&census, &state->counts) ? 0 : error_no_memory(error);
+    if (result == 0 && (add_groups(&census, findings, error) ||
+                        add_functions(&census, state->code, findings, error)))
+        result = -1;
+    byte_census_free(&census);
+    return result;
+}
+
+const struct analysis footprint_analysis = {
+    .name = "footprint",
+    .help = "unique bytes, by function too, and the bytes that take each share of the accesses",
+    .needs = NEEDS_ACCESSES | NEEDS_FUNCTIONS,
+    .create = create,
+    .destroy = destroy,
+    .grow = grow,
+    .take_stretch = take_stretch,
+    .take_loop = take_loop,
+    .collect = collect,
+};

@@ -1,0 +1,47 @@
+/* How far each access, or instruction, is from the one before it in the same thread. */
+#pragma once
+
+#include "profile/tables_working_set.h"
+#include "stream/trace.h"
+
+struct locality {
+    uint64_t references;
+    unsigned __int128 distance_sum;
+    uint64_t histogram[DISTANCE_BUCKETS]; /* by the number of bits in the distance */
+};
+
+struct last_address {
+    uint64_t address;
+    bool is_known;
+};
+
+static inline uint64_t distance_between(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : b - a;
+}
+
+static inline unsigned distance_bucket(uint64_t distance)
+{
+    return 64 - (distance ? __builtin_clzll(distance) : 64);
+}
+
+static inline void locality_add(struct locality *locality, uint64_t distance, uint64_t times)
+{
+    locality->distance_sum += (unsigned __int128)distance * times;
+    locality->histogram[distance_bucket(distance)] += times;
+}
+
+/* The distance to `address` from the last one, if there was one. */
+static inline void locality_add_from(struct locality *locality, const struct last_address *last,
+                                     uint64_t address)
+{
+    if (last->is_known)
+        locality_add(locality, distance_between(last->address, address), 1);
+}
+
+/* All the accesses of a loop that has lanes, none of which wraps. */
+void locality_add_lanes(struct locality *locality, struct last_address *last,
+                        const struct trace_loop *loop);
+/* The instructions of `runs` runs of a block, and the distances inside them. */
+void locality_add_block(struct locality *locality, const struct trace_code *code, uint32_t block,
+                        uint64_t runs);
