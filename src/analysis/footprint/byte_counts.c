@@ -9,7 +9,10 @@ enum {
     GROUP_LEAF_BITS = 6,
     MOST_GROUPS = (1 << (64 - GROUP_SHIFT)) - 1,
     FIRST_SHARE_STEP = 16 << 20,
-    MOST_COPIED_PER_ACCESS = 256, /* bytes; beyond this, sharing costs too much time */
+    /* If shared counters are copied back at more bytes an access than this, sharing costs too much
+     * time. The step then doubles, until it is this part of the budget. */
+    MOST_COPIED_PER_ACCESS = 256,
+    BUDGET_SHARE = 8,
 };
 
 void byte_counts_init(struct byte_counts *counts, struct budget *budget)
@@ -42,7 +45,8 @@ static void share_sheets(struct byte_counts *counts)
             sheet_share(pool, &matcher,
                         (struct sheet *)counts->sheets.leaves.items[i].items + page);
     memset(counts->hints, 0, sizeof counts->hints);
-    if (pool->bytes_unshared / MOST_COPIED_PER_ACCESS > counts->accesses)
+    if (pool->bytes_unshared / MOST_COPIED_PER_ACCESS > counts->accesses &&
+        counts->share_step < pool->budget->limit / BUDGET_SHARE)
         counts->share_step *= 2;
     pool->bytes_unshared = counts->accesses = 0;
     size_t read =

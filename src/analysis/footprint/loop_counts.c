@@ -12,6 +12,7 @@ static bool flush_slot(struct repeated_lane *slot, struct byte_counts *counts)
 {
     uint64_t repeats = slot->repeats;
     slot->repeats = 0;
+    counts->accesses += repeats * slot->span.count;
     return !repeats || byte_counts_add_span(counts, slot->owner, slot->span, repeats);
 }
 
