@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "symbols/data_map.h"
 #include "symbols/debug_file.h"
 #include "symbols/dwarf_image.h"
 #include "symbols/functions.h"
@@ -21,6 +22,8 @@ struct symbols {
     /* From symbols_load(). */
     struct debug_file separate;
     bool has_names;
+    struct symbol_table names; /* the fullest table */
+    struct data_map data;      /* built when it is first asked */
     struct code_map map;
     struct debug_info *debug;
     struct functions *functions;
@@ -50,6 +53,7 @@ static void unload(struct symbols *symbols)
     debug_info_close(symbols->debug);
     symbols->debug = NULL;
     code_map_free(&symbols->map);
+    data_map_free(&symbols->data);
     elf_file_close(&symbols->separate.elf);
 }
 
@@ -168,6 +172,7 @@ static bool load(struct symbols *symbols)
         struct symbol_table theirs = symbol_table_full(&separate->elf);
         names = theirs.count > names.count ? theirs : names;
     }
+    symbols->names = names;
     symbols->has_names = names.count > 1;
     bool lines_apart = has_separate && !has_own_lines;
     symbols->has_deferred_lines = lines_apart && symbols->defers_system_lines &&
@@ -285,4 +290,44 @@ int symbols_frames_at(struct symbols *symbols, uint64_t address,
         return 0;
     int count = debug_info_frames_at(symbols->debug, address, frames);
     return debug_info_ran_out_of_memory(symbols->debug) ? error_no_memory(error) : count;
+}
+
+bool symbols_address_of_mapping(const struct symbols *symbols, uint64_t offset, uint64_t bytes,
+                                uint64_t *address)
+{
+    ARRAY_EACH (segment, &symbols->file.segments) {
+        bool overlaps = offset < segment->p_offset ? segment->p_offset - offset < bytes
+                                                   : offset - segment->p_offset < segment->p_filesz;
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X) && overlaps) {
+            *address = segment->p_vaddr + (offset - segment->p_offset);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool symbols_extent(const struct symbols *symbols, uint64_t *start, uint64_t *end)
+{
+    *start = UINT64_MAX;
+    *end = 0;
+    ARRAY_EACH (segment, &symbols->file.segments) {
+        uint64_t segment_end = segment->p_vaddr + segment->p_memsz;
+        if (segment->p_type != PT_LOAD || segment_end <= segment->p_vaddr)
+            continue;
+        *start = segment->p_vaddr < *start ? segment->p_vaddr : *start;
+        *end = segment_end > *end ? segment_end : *end;
+    }
+    return *start < *end;
+}
+
+int symbols_data_at(struct symbols *symbols, uint64_t address, struct symbols_data *data,
+                    struct error *error)
+{
+    if (symbols_load(symbols, error) < 0)
+        return -1;
+    if ((symbols->data.file ||
+         data_map_build(&symbols->data, &symbols->file, &symbols->names, &symbols->dynamic)) &&
+        data_map_find(&symbols->data, address, &symbols->strings, data))
+        return 0;
+    return error_no_memory(error);
 }

@@ -101,3 +101,22 @@ enum { SYMBOLS_MAX_FRAMES = 64 };
  * returns how many: 0 if the line is unknown, -1 if memory ran out. Fastest when addresses rise. */
 int symbols_frames_at(struct symbols *symbols, uint64_t address,
                       struct symbols_frame frames[SYMBOLS_MAX_FRAMES], struct error *error);
+
+/* Where a mapping of the file's code starts. It starts on a page, and so perhaps before its segment.
+ * False if it holds no code. Needs no load. */
+bool symbols_address_of_mapping(const struct symbols *symbols, uint64_t offset, uint64_t bytes,
+                                uint64_t *address);
+/* The addresses that the loadable segments span. False if there are none. Needs no load. */
+bool symbols_extent(const struct symbols *symbols, uint64_t *start, uint64_t *end);
+
+struct symbols_data {
+    uint64_t start, end; /* the same answer holds here */
+    /* The variable, or else the section. Outside both, these are all zeros. */
+    uint64_t address, size;
+    const char *name; /* as people write it */
+    bool is_variable;
+};
+
+/* Finds what the data at any address is part of. Fails only if memory runs out. */
+int symbols_data_at(struct symbols *symbols, uint64_t address, struct symbols_data *data,
+                    struct error *error);

@@ -1,0 +1,39 @@
+/* Which object each byte of a process belongs to, kept from the stream's notices. */
+#pragma once
+
+#include "analysis/objects/shadow.h"
+#include "analysis/objects/small_blocks.h"
+#include "analysis/objects/spans.h"
+#include "analysis/resolver.h"
+
+struct layout {
+    struct shadow shadow;
+    struct catalog catalog;
+    struct small_blocks blocks;
+    struct spans spans;
+    struct span_answer last_answer; /* its `first` is above its `last` if it is stale */
+    struct resolver *resolver;
+    uint64_t age, time;
+    uint32_t thread;
+    TABLE(struct span_query) stacks; /* by thread: what finds its stack */
+    uint64_t tag_count;
+    uint64_t lost_tag_count; /* those without a size that named no block or variable */
+};
+
+/* Those that return a bool return false if memory ran out. */
+
+/* `layout` is all zeros, and must be freed even after a failure. `resolver` may be NULL. */
+bool layout_start(struct layout *layout, struct budget *budget, struct resolver *resolver);
+void layout_free(struct layout *layout);
+
+bool layout_take_notice(struct layout *layout, const struct trace_notice *notice, uint64_t time);
+bool layout_take_event(struct layout *layout, const struct trace_event *event);
+
+/* For a byte that the shadow does not know. NO_OBJECT if memory ran out. */
+uint32_t layout_resolve(struct layout *layout, uint64_t address);
+
+static inline uint32_t layout_at(struct layout *layout, uint64_t address)
+{
+    uint32_t object = shadow_at(&layout->shadow, address);
+    return object != NO_OBJECT ? object : layout_resolve(layout, address);
+}

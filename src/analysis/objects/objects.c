@@ -1,0 +1,177 @@
+#include "analysis/objects/objects.h"
+
+#include <inttypes.h>
+
+#include "analysis/cache/cache.h"
+#include "analysis/objects/traffic.h"
+
+_Static_assert((int)OBJECT_MOST_LEVELS == (int)CACHE_MOST_LEVELS, "a column for each level");
+
+struct objects {
+    struct traffic traffic;
+    struct analysis_context context;
+    bool is_estimate;
+    struct layout layout;
+};
+
+static void destroy(void *state)
+{
+    struct objects *objects = state;
+    traffic_free(&objects->traffic);
+    layout_free(&objects->layout);
+    budget_give_back(objects->context.budget, objects, sizeof *objects);
+}
+
+static void *create(const struct analysis_context *context)
+{
+    struct objects *objects = budget_take(context->budget, sizeof *objects);
+    if (!objects)
+        return NULL;
+    objects->context = *context;
+    objects->traffic.layout = &objects->layout;
+    if (!layout_start(&objects->layout, context->budget, context->resolver) ||
+        !traffic_start(&objects->traffic)) {
+        destroy(objects);
+        return NULL;
+    }
+    cache_keep_misses(context->leader);
+    return objects;
+}
+
+static struct cache_misses last_misses(struct objects *objects)
+{
+    struct cache_misses misses = cache_last_misses(objects->context.leader);
+    objects->is_estimate |= misses.weight > 1;
+    return misses;
+}
+
+static bool take_stretch(void *state, const struct trace_stretch *stretch)
+{
+    struct objects *objects = state;
+    return traffic_take_stretch(&objects->traffic, stretch, last_misses(objects));
+}
+
+static bool take_loop(void *state, const struct trace_loop *loop)
+{
+    struct objects *objects = state;
+    return traffic_take_loop(&objects->traffic, loop, last_misses(objects));
+}
+
+static bool take_event(void *state, const struct trace_event *event)
+{
+    return layout_take_event(&((struct objects *)state)->layout, event);
+}
+
+/* What collecting adds to an object. */
+struct outcome {
+    uint64_t last_access; /* or 0 */
+    uint32_t row;
+};
+
+static struct object_row row_of(const struct catalog *catalog, const struct object *object,
+                                const struct outcome *outcome)
+{
+    return (struct object_row){
+        .kind = object->kind,
+        .name = catalog_text(catalog, object->name),
+        .instruction = (int32_t)object->instruction,
+        .module = catalog_text(catalog, object->module),
+        .address = object->address,
+        .allocations = object->size.allocations,
+        .resizes = object->size.resizes,
+        .bytes_allocated = object->size.bytes_allocated,
+        .peak_live_bytes = object->size.peak_live_bytes,
+        .live_bytes = object->size.live_bytes,
+        .first_allocation = object->life.first_allocation,
+        .first_access = object->life.first_access,
+        .last_access = outcome->last_access ? (int64_t)outcome->last_access : OBJECT_NEVER,
+        .last_release = object->life.last_release};
+}
+
+/* Leaves out what was neither allocated nor accessed. */
+static int store_objects(const struct catalog *catalog, struct outcome *outcomes,
+                         struct findings *findings, struct error *error)
+{
+    for (uint32_t i = UNOWNED_OBJECT, row_count = 0; i < catalog->count; i++) {
+        struct object_row row = row_of(catalog, &catalog->objects.items[i], &outcomes[i]);
+        if (row.first_allocation == OBJECT_NEVER && row.last_access == OBJECT_NEVER)
+            continue;
+        outcomes[i].row = row_count++;
+        if (findings_add(findings, &objects_table, &row, error))
+            return -1;
+    }
+    return 0;
+}
+
+static int store_traffic(const struct objects *objects, const struct outcome *outcomes,
+                         struct findings *findings, struct error *error)
+{
+    const struct traffic *traffic = &objects->traffic;
+    for (size_t i = 0; i < traffic->capacity; i++) {
+        const struct traffic_pair *pair = &traffic->pairs[i];
+        if (!pair->accesses)
+            continue;
+        const struct trace_site *site = &objects->context.code->sites[traffic_site(pair)];
+        const uint64_t *by_depth = traffic->misses[i].by_depth;
+        struct object_traffic_row row = {.object = outcomes[traffic_object(pair)].row,
+                                         .instruction = (int32_t)site->instruction,
+                                         .is_store = site->is_store,
+                                         .accesses = pair->accesses,
+                                         .bytes = pair->bytes,
+                                         .l4_misses = by_depth[3]};
+        row.l3_misses = row.l4_misses + by_depth[2];
+        row.l2_misses = row.l3_misses + by_depth[1];
+        row.l1_misses = row.l2_misses + by_depth[0];
+        if (findings_add(findings, &object_traffic_table, &row, error))
+            return -1;
+    }
+    return 0;
+}
+
+static int store_settings(const struct objects *objects, struct findings *findings,
+                          struct error *error)
+{
+    if (objects->is_estimate)
+        findings_mark_estimate(findings);
+    if (objects->layout.lost_tag_count &&
+        findings_note(findings, error,
+                      "%" PRIu64 " of the data tags had no effect: outside a known heap block, "
+                      "mapping or global variable, a tag needs a size",
+                      objects->layout.lost_tag_count))
+        return -1;
+    struct object_setting_row row = {.cache_levels = cache_level_count(objects->context.leader)};
+    return findings_add(findings, &object_settings_table, &row, error);
+}
+
+static int collect(void *state, uint64_t time, struct findings *findings, struct error *error)
+{
+    (void)time;
+    const struct objects *objects = state;
+    struct outcome *outcomes = calloc(objects->layout.catalog.count, sizeof *outcomes);
+    if (!outcomes)
+        return error_no_memory(error);
+    for (size_t i = 0; i < objects->traffic.capacity; i++) {
+        const struct traffic_pair *pair = &objects->traffic.pairs[i];
+        struct outcome *outcome = &outcomes[traffic_object(pair)];
+        if (pair->last_time > outcome->last_access)
+            outcome->last_access = pair->last_time;
+    }
+    bool has_failed = store_settings(objects, findings, error) ||
+                      store_objects(&objects->layout.catalog, outcomes, findings, error) ||
+                      store_traffic(objects, outcomes, findings, error);
+    free(outcomes);
+    return has_failed ? -1 : 0;
+}
+
+const struct analysis objects_analysis = {
+    .name = "objects",
+    .help = "traffic, misses, size and lifetime by data object; implies --cache",
+    .needs = NEEDS_ACCESSES | NEEDS_NOTICES,
+    .follows = &cache_analysis,
+    .create = create,
+    .destroy = destroy,
+    .take_stretch = take_stretch,
+    .take_loop = take_loop,
+    .take_event = take_event,
+    .collect = collect,
+};

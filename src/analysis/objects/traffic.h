@@ -1,0 +1,43 @@
+/* Accesses, bytes and misses for each pair of an access site and an object. */
+#pragma once
+
+#include "analysis/cache/misses.h"
+#include "analysis/objects/layout.h"
+
+struct traffic_pair {
+    uint64_t key; /* 0 in a free slot */
+    uint64_t accesses, bytes, last_time;
+};
+
+struct traffic_misses {
+    uint64_t by_depth[CACHE_MOST_LEVELS]; /* those that missed just one level, just two... */
+};
+
+/* Set `layout`; the rest starts as zeros. */
+struct traffic {
+    struct layout *layout;
+    struct traffic_pair *pairs;    /* a hash table */
+    struct traffic_misses *misses; /* by slot; apart, since most accesses need none */
+    size_t count, capacity;
+    unsigned hash_shift;
+};
+
+static inline uint32_t traffic_site(const struct traffic_pair *pair)
+{
+    return ~(uint32_t)pair->key;
+}
+
+static inline uint32_t traffic_object(const struct traffic_pair *pair)
+{
+    return pair->key >> 32;
+}
+
+/* These return false if memory ran out. */
+bool traffic_start(struct traffic *traffic);
+/* Also gives the layout the stretch's notices, each at its time. */
+bool traffic_take_stretch(struct traffic *traffic, const struct trace_stretch *stretch,
+                          struct cache_misses misses);
+bool traffic_take_loop(struct traffic *traffic, const struct trace_loop *loop,
+                       struct cache_misses misses);
+
+void traffic_free(struct traffic *traffic);
