@@ -5,7 +5,10 @@
 !     call sonde_region_end("solve")
 !     call sonde_counting_off()           ! nothing is counted from here
 !     call sonde_counting_on()
+!     call sonde_tag_data(c_loc(grid), "grid")    ! --objects shows the array by this name
+!     call sonde_tag_range(c_loc(grid(1, 2)), bytes, "halo")
 !
+! An address may also be an integer, from loc(), which needs no TARGET attribute.
 ! The rules and SONDE_REGION_LOG are those of region.h. Trailing blanks are not part of a name.
 ! The log's times are kept apart from those of C code in the same program.
 module sonde_region
@@ -13,9 +16,11 @@ module sonde_region
     implicit none
     private
     public :: sonde_region_begin, sonde_region_end, sonde_counting_on, sonde_counting_off
+    public :: sonde_tag_data, sonde_tag_range
 
     integer(c_int), parameter :: sonde_prctl = int(z'534f4e44', c_int)
     integer(c_long), parameter :: ask_probe = 0, ask_begin = 1, ask_end = 2, ask_on = 3, ask_off = 4
+    integer(c_long), parameter :: ask_tag = 5
     integer, parameter :: idle = 0, counted = 1, timed = 2, unknown = 3
     integer, parameter :: name_max = 255, path_max = 4096, bucket_count = 256
     integer(c_int64_t), parameter :: giga = 1000000000
@@ -36,11 +41,20 @@ module sonde_region
     type(timer_list), save :: buckets(bucket_count)
     character(path_max), save :: pattern = "", first_directory = ""
 
+    interface sonde_tag_data
+        module procedure tag_at_pointer, tag_at_integer
+    end interface
+
+    interface sonde_tag_range
+        module procedure tag_range_at_pointer, tag_range_at_integer
+    end interface
+
     interface
-        integer(c_int) function prctl(option, request, name, length, zero) bind(c)
+        integer(c_int) function prctl(option, request, name, length, range) bind(c)
             import
             integer(c_int), value :: option
-            integer(c_long), value :: request, length, zero
+            integer(c_long), value :: request, length
+            type(c_ptr), value :: range
             character(kind=c_char), intent(in) :: name(*)
         end function
         type(c_ptr) function errno_location() bind(c, name="__errno_location")
@@ -115,6 +129,44 @@ contains
         if (mode /= idle) call make_request(ask_off, "")
     end subroutine
 
+    recursive subroutine tag_at_pointer(address, name)
+        type(c_ptr), intent(in) :: address
+        character(*), intent(in) :: name
+        call tag_at_integer(transfer(address, 0_c_intptr_t), name)
+    end subroutine
+
+    recursive subroutine tag_at_integer(address, name)
+        integer(c_intptr_t), intent(in) :: address
+        character(*), intent(in) :: name
+        if (mode /= idle) call make_tag(address, 0_c_size_t, name)
+    end subroutine
+
+    recursive subroutine tag_range_at_pointer(address, bytes, name)
+        type(c_ptr), intent(in) :: address
+        integer(c_size_t), intent(in) :: bytes
+        character(*), intent(in) :: name
+        call tag_range_at_integer(transfer(address, 0_c_intptr_t), bytes, name)
+    end subroutine
+
+    recursive subroutine tag_range_at_integer(address, bytes, name)
+        integer(c_intptr_t), intent(in) :: address
+        integer(c_size_t), intent(in) :: bytes
+        character(*), intent(in) :: name
+        if (mode /= idle .and. bytes > 0) call make_tag(address, bytes, name)
+    end subroutine
+
+    recursive subroutine make_tag(address, bytes, name)
+        integer(c_intptr_t), value :: address
+        integer(c_size_t), value :: bytes
+        character(*), intent(in) :: name
+        integer(c_int64_t), target :: range(2)
+        integer(c_int) :: ignored
+        if (mode == unknown) call request_slowly(ask_probe, "")
+        if (mode /= counted) return
+        range = [integer(c_int64_t) :: address, bytes]
+        ignored = prctl(sonde_prctl, ask_tag, name, len_trim(name, c_long), c_loc(range))
+    end subroutine
+
     recursive subroutine make_request(request, name)
         integer(c_long), value :: request
         character(*), intent(in) :: name
@@ -123,7 +175,7 @@ contains
             call request_slowly(request, name)
             if (mode /= counted) return
         end if
-        ignored = prctl(sonde_prctl, request, name, len_trim(name, c_long), 0_c_long)
+        ignored = prctl(sonde_prctl, request, name, len_trim(name, c_long), c_null_ptr)
     end subroutine
 
     ! The first call, and every call that is timed.
@@ -146,7 +198,7 @@ contains
 
     subroutine probe()
         integer(c_int) :: ignored
-        if (prctl(sonde_prctl, ask_probe, "", 0_c_long, 0_c_long) == 0) then
+        if (prctl(sonde_prctl, ask_probe, "", 0_c_long, c_null_ptr) == 0) then
             mode = counted
             return
         end if

@@ -4,6 +4,8 @@
  *     sonde_region_end("solve");
  *     sonde_counting_off();           nothing is counted from here
  *     sonde_counting_on();
+ *     sonde_tag_data(grid, "grid");   --objects shows the block that holds this address by name
+ *     sonde_tag_range(row, bytes, "halo");   the same for any bytes, such as a part of a pool
  *
  * Regions nest and are process-wide. A name is open while its begins exceed its ends, so
  * recursion works, and every thread of a team may call. Names are cut to 255 bytes. No call
@@ -28,26 +30,40 @@
 #ifdef __cplusplus
 extern "C" {
 #define SONDE_CAST(type, value) static_cast<type>(value)
+#define SONDE_ADDRESS(pointer) reinterpret_cast<uintptr_t>(pointer)
 #else
 #define SONDE_CAST(type, value) ((type)(value))
+#define SONDE_ADDRESS(pointer) ((uintptr_t)(pointer))
 #endif
 
 #define SONDE_INLINE static __inline__ __attribute__((__always_inline__, __unused__))
 #define SONDE_LOCAL static __attribute__((__cold__, __noinline__, __unused__))
+#if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__clang__)
+#define SONDE_UNREAD __attribute__((__access__(__none__, 1))) /* the data may be uninitialized */
+#else
+#define SONDE_UNREAD
+#endif
 
 SONDE_INLINE void sonde_region_begin(const char *name);
 SONDE_INLINE void sonde_region_end(const char *name);
 SONDE_INLINE void sonde_counting_on(void);
 SONDE_INLINE void sonde_counting_off(void);
+SONDE_INLINE void sonde_tag_data(const volatile void *address, const char *name) SONDE_UNREAD;
+SONDE_INLINE void sonde_tag_range(const volatile void *address, size_t bytes, const char *name) SONDE_UNREAD;
 
 /* The rest is not for callers. */
 
 /* Sonde answers prctl(SONDE_PRCTL, request, name, length, 0) with 0; Linux refuses it. A length
- * of all ones means that the name ends at a zero byte. */
+ * of all ones means that the name ends at a zero byte. A tag has a pointer to a struct sonde_range
+ * in place of the 0. */
 enum { SONDE_PRCTL = 0x534f4e44, SONDE_X86_64_SYS_PRCTL = 157 };
-enum { SONDE_ASK_PROBE, SONDE_ASK_BEGIN, SONDE_ASK_END, SONDE_ASK_ON, SONDE_ASK_OFF };
+enum { SONDE_ASK_PROBE, SONDE_ASK_BEGIN, SONDE_ASK_END, SONDE_ASK_ON, SONDE_ASK_OFF, SONDE_ASK_TAG };
 enum { SONDE_MODE_IDLE, SONDE_MODE_COUNTED, SONDE_MODE_TIMED, SONDE_MODE_UNKNOWN };
 enum { SONDE_NAME_MAX = 255, SONDE_PATH_MAX = 4096, SONDE_BUCKETS = 256, SONDE_MONOTONIC = 1 };
+
+struct sonde_range {
+    uint64_t address, bytes; /* 0 bytes: the whole object that holds the address */
+};
 
 struct sonde_timer {
     struct sonde_timer *next_in_bucket;
@@ -311,9 +327,40 @@ SONDE_INLINE void sonde_counting_off(void)
     sonde_request(SONDE_ASK_OFF, NULL);
 }
 
+SONDE_LOCAL void sonde_tag_slowly(int mode, uintptr_t address, size_t bytes, const char *name)
+{
+    struct sonde_range range;
+    int saved_errno = errno;
+    range.address = address;
+    range.bytes = bytes;
+    if ((mode == SONDE_MODE_UNKNOWN ? sonde_probe() : mode) == SONDE_MODE_COUNTED)
+        prctl(SONDE_PRCTL, SONDE_CAST(unsigned long, SONDE_ASK_TAG), name ? name : "", ~0UL, &range);
+    errno = saved_errno;
+}
+
+SONDE_INLINE void sonde_tag(uintptr_t address, size_t bytes, const char *name)
+{
+    int mode = __atomic_load_n(&sonde_mode, __ATOMIC_RELAXED);
+    if (mode == SONDE_MODE_COUNTED || mode == SONDE_MODE_UNKNOWN)
+        sonde_tag_slowly(mode, address, bytes, name);
+}
+
+SONDE_INLINE void sonde_tag_data(const volatile void *address, const char *name)
+{
+    sonde_tag(SONDE_ADDRESS(address), 0, name);
+}
+
+SONDE_INLINE void sonde_tag_range(const volatile void *address, size_t bytes, const char *name)
+{
+    if (bytes)
+        sonde_tag(SONDE_ADDRESS(address), bytes, name);
+}
+
+#undef SONDE_ADDRESS
 #undef SONDE_CAST
 #undef SONDE_INLINE
 #undef SONDE_LOCAL
+#undef SONDE_UNREAD
 
 #ifdef __cplusplus
 }

@@ -1,6 +1,8 @@
 /* What --objects stores. docs/objects.md defines the columns. */
 #pragma once
 
+#include <string.h>
+
 #include "profile/finding_table.h"
 
 enum object_kind {
@@ -50,6 +52,12 @@ struct object_setting_row {
     int32_t process;
     uint32_t cache_levels;
 };
+
+/* An allocation site is never put in such a file, if there is a choice. */
+static inline bool is_system_header(const char *path)
+{
+    return strstr(path, "/usr/include/") || strstr(path, "/include/c++/");
+}
 
 extern const struct table object_settings_table, objects_table, object_traffic_table;
 extern const struct table *const objects_tables[];

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/cache/cache.h"
+#include "analysis/objects/helpers.h"
 #include "analysis/objects/traffic.h"
 
 _Static_assert((int)OBJECT_MOST_LEVELS == (int)CACHE_MOST_LEVELS, "a column for each level");
@@ -10,6 +11,8 @@ _Static_assert((int)OBJECT_MOST_LEVELS == (int)CACHE_MOST_LEVELS, "a column for 
 struct objects {
     struct traffic traffic;
     struct analysis_context context;
+    struct call_stacks stacks;
+    struct helpers helpers;
     bool is_estimate;
     struct layout layout;
 };
@@ -18,6 +21,8 @@ static void destroy(void *state)
 {
     struct objects *objects = state;
     traffic_free(&objects->traffic);
+    call_stacks_free(&objects->stacks);
+    helpers_free(&objects->helpers);
     layout_free(&objects->layout);
     budget_give_back(objects->context.budget, objects, sizeof *objects);
 }
@@ -28,6 +33,8 @@ static void *create(const struct analysis_context *context)
     if (!objects)
         return NULL;
     objects->context = *context;
+    objects->stacks.budget = context->budget;
+    objects->helpers.context = &objects->context;
     objects->traffic.layout = &objects->layout;
     if (!layout_start(&objects->layout, context->budget, context->resolver) ||
         !traffic_start(&objects->traffic)) {
@@ -48,7 +55,19 @@ static struct cache_misses last_misses(struct objects *objects)
 static bool take_stretch(void *state, const struct trace_stretch *stretch)
 {
     struct objects *objects = state;
-    return traffic_take_stretch(&objects->traffic, stretch, last_misses(objects));
+    struct cache_misses misses = last_misses(objects);
+    struct traffic_progress done = {0};
+    uint32_t transfer = 0;
+    for (uint32_t i = 0; i < stretch->notice_count; i++) {
+        struct trace_notice notice = stretch->notices[i];
+        if (!traffic_take_stretch(&objects->traffic, stretch, &misses, &done, notice.time) ||
+            !call_stacks_advance(&objects->stacks, stretch, &transfer, notice.time) ||
+            !helpers_find_site(&objects->helpers, &objects->stacks.running, &notice.instruction) ||
+            !layout_take_notice(&objects->layout, &notice, stretch->origin + notice.time))
+            return false;
+    }
+    return traffic_take_stretch(&objects->traffic, stretch, &misses, &done, UINT32_MAX) &&
+           call_stacks_advance(&objects->stacks, stretch, &transfer, UINT32_MAX);
 }
 
 static bool take_loop(void *state, const struct trace_loop *loop)
@@ -59,7 +78,8 @@ static bool take_loop(void *state, const struct trace_loop *loop)
 
 static bool take_event(void *state, const struct trace_event *event)
 {
-    return layout_take_event(&((struct objects *)state)->layout, event);
+    struct objects *objects = state;
+    return layout_take_event(&objects->layout, event) && call_stacks_take_event(&objects->stacks, event);
 }
 
 /* What collecting adds to an object. */
@@ -166,7 +186,7 @@ static int collect(void *state, uint64_t time, struct findings *findings, struct
 const struct analysis objects_analysis = {
     .name = "objects",
     .help = "traffic, misses, size and lifetime by data object; implies --cache",
-    .needs = NEEDS_ACCESSES | NEEDS_NOTICES,
+    .needs = NEEDS_ACCESSES | NEEDS_NOTICES | NEEDS_TRANSFERS,
     .follows = &cache_analysis,
     .create = create,
     .destroy = destroy,

@@ -2,8 +2,6 @@
  * A loop's lane is one sum if all that it passes over is one object, and is halved otherwise. */
 #include "analysis/objects/traffic.h"
 
-#include <string.h>
-
 enum {
     FIRST_CAPACITY = 1024,
     FEW_ITERATIONS = 4,      /* are looked up one by one */
@@ -120,15 +118,12 @@ static inline struct traffic_pair *known_pair(const struct traffic *traffic, uin
     return slot_of(traffic, key_of(site, shadow_at(&traffic->layout->shadow, address)));
 }
 
-/* How far a stretch has been counted. */
-struct progress {
-    uint32_t access, hole;
-    size_t miss;
-};
-
-static bool count_up_to(struct traffic *traffic, const struct trace_stretch *stretch,
-                        const struct cache_misses *misses, struct progress *done, uint32_t end)
+bool traffic_take_stretch(struct traffic *traffic, const struct trace_stretch *stretch,
+                        const struct cache_misses *misses, struct traffic_progress *done, uint32_t time)
 {
+    uint32_t end = time == UINT32_MAX ? stretch->access_count : done->access;
+    while (end < stretch->access_count && stretch->times[end] <= time)
+        end++;
     if (!count_accesses(traffic, stretch, done->access, end))
         return false;
     done->access = end;
@@ -147,22 +142,6 @@ static bool count_up_to(struct traffic *traffic, const struct trace_stretch *str
     }
     done->miss = next;
     return true;
-}
-
-bool traffic_take_stretch(struct traffic *traffic, const struct trace_stretch *stretch,
-                          struct cache_misses misses)
-{
-    struct progress done = {0};
-    for (uint32_t i = 0; i < stretch->notice_count; i++) {
-        const struct trace_notice *notice = &stretch->notices[i];
-        uint32_t end = done.access;
-        while (end < stretch->access_count && stretch->times[end] <= notice->time)
-            end++;
-        if (!count_up_to(traffic, stretch, &misses, &done, end) ||
-            !layout_take_notice(traffic->layout, notice, stretch->origin + notice->time))
-            return false;
-    }
-    return count_up_to(traffic, stretch, &misses, &done, stretch->access_count);
 }
 
 static uint64_t address_in(const struct trace_lane *lane, uint32_t iteration)

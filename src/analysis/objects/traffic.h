@@ -32,11 +32,17 @@ static inline uint32_t traffic_object(const struct traffic_pair *pair)
     return pair->key >> 32;
 }
 
+/* How far a stretch has been counted. It starts as zeros. */
+struct traffic_progress {
+    uint32_t access, hole;
+    size_t miss;
+};
+
 /* These return false if memory ran out. */
 bool traffic_start(struct traffic *traffic);
-/* Also gives the layout the stretch's notices, each at its time. */
+/* Goes on up to the offset `time`, or with UINT32_MAX to the end. */
 bool traffic_take_stretch(struct traffic *traffic, const struct trace_stretch *stretch,
-                          struct cache_misses misses);
+                          const struct cache_misses *misses, struct traffic_progress *done, uint32_t time);
 bool traffic_take_loop(struct traffic *traffic, const struct trace_loop *loop,
                        struct cache_misses misses);
 
