@@ -1,0 +1,5 @@
+#pragma once
+
+#include "report/section.h"
+
+extern const struct section objects_section;
