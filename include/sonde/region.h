@@ -49,7 +49,8 @@ SONDE_INLINE void sonde_region_end(const char *name);
 SONDE_INLINE void sonde_counting_on(void);
 SONDE_INLINE void sonde_counting_off(void);
 SONDE_INLINE void sonde_tag_data(const volatile void *address, const char *name) SONDE_UNREAD;
-SONDE_INLINE void sonde_tag_range(const volatile void *address, size_t bytes, const char *name) SONDE_UNREAD;
+SONDE_INLINE void sonde_tag_range(const volatile void *address, size_t bytes,
+                                  const char *name) SONDE_UNREAD;
 
 /* The rest is not for callers. */
 
@@ -57,7 +58,14 @@ SONDE_INLINE void sonde_tag_range(const volatile void *address, size_t bytes, co
  * of all ones means that the name ends at a zero byte. A tag has a pointer to a struct sonde_range
  * in place of the 0. */
 enum { SONDE_PRCTL = 0x534f4e44, SONDE_X86_64_SYS_PRCTL = 157 };
-enum { SONDE_ASK_PROBE, SONDE_ASK_BEGIN, SONDE_ASK_END, SONDE_ASK_ON, SONDE_ASK_OFF, SONDE_ASK_TAG };
+enum {
+    SONDE_ASK_PROBE,
+    SONDE_ASK_BEGIN,
+    SONDE_ASK_END,
+    SONDE_ASK_ON,
+    SONDE_ASK_OFF,
+    SONDE_ASK_TAG
+};
 enum { SONDE_MODE_IDLE, SONDE_MODE_COUNTED, SONDE_MODE_TIMED, SONDE_MODE_UNKNOWN };
 enum { SONDE_NAME_MAX = 255, SONDE_PATH_MAX = 4096, SONDE_BUCKETS = 256, SONDE_MONOTONIC = 1 };
 
@@ -334,7 +342,8 @@ SONDE_LOCAL void sonde_tag_slowly(int mode, uintptr_t address, size_t bytes, con
     range.address = address;
     range.bytes = bytes;
     if ((mode == SONDE_MODE_UNKNOWN ? sonde_probe() : mode) == SONDE_MODE_COUNTED)
-        prctl(SONDE_PRCTL, SONDE_CAST(unsigned long, SONDE_ASK_TAG), name ? name : "", ~0UL, &range);
+        prctl(SONDE_PRCTL, SONDE_CAST(unsigned long, SONDE_ASK_TAG), name ? name : "", ~0UL,
+              &range);
     errno = saved_errno;
 }
 

@@ -102,8 +102,8 @@ enum { SYMBOLS_MAX_FRAMES = 64 };
 int symbols_frames_at(struct symbols *symbols, uint64_t address,
                       struct symbols_frame frames[SYMBOLS_MAX_FRAMES], struct error *error);
 
-/* Where a mapping of the file's code starts. It starts on a page, and so perhaps before its segment.
- * False if it holds no code. Needs no load. */
+/* Where a mapping of the file's code starts. It starts on a page, and so perhaps before its
+ * segment. False if it holds no code. Needs no load. */
 bool symbols_address_of_mapping(const struct symbols *symbols, uint64_t offset, uint64_t bytes,
                                 uint64_t *address);
 /* The addresses that the loadable segments span. False if there are none. Needs no load. */

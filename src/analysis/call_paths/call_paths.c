@@ -136,11 +136,12 @@ static bool arrive_slowly(struct call_paths *paths, uint32_t number)
     uint32_t mark = paths->stacks.running.mark, from = mark >> ARRIVAL_BITS;
     enum arrival arrival = mark & ARRIVAL_MASK;
     bool is_from_outside = node_of(paths, mark)->function != block->function;
-    bool is_tail_call = block->is_entry && is_from_outside &&
-                        (arrival == ARRIVAL_JUMP || (arrival == ARRIVAL_NONE &&
-                                                     has_jumped(last_block(paths), block->address)));
-    bool is_counted =
-        is_tail_call || (arrival == ARRIVAL_CALL && is_counted_call(paths, number, is_from_outside));
+    bool is_tail_call =
+        block->is_entry && is_from_outside &&
+        (arrival == ARRIVAL_JUMP ||
+         (arrival == ARRIVAL_NONE && has_jumped(last_block(paths), block->address)));
+    bool is_counted = is_tail_call ||
+                      (arrival == ARRIVAL_CALL && is_counted_call(paths, number, is_from_outside));
     if (!move(paths, is_tail_call ? without_binder(paths, from) : from,
               is_tail_call || arrival >= ARRIVAL_CALL ? PATH_ENTER : PATH_LAND, block->function))
         return false;
@@ -165,7 +166,8 @@ static inline bool arrive(struct call_paths *paths, uint32_t block)
         node_of(paths, *mark)->calls++;
         return true;
     }
-    if ((*mark & ARRIVAL_MASK) < ARRIVAL_CALL && node_of(paths, *mark)->function == facts->function) {
+    if ((*mark & ARRIVAL_MASK) < ARRIVAL_CALL &&
+        node_of(paths, *mark)->function == facts->function) {
         *mark &= ~ARRIVAL_MASK;
         return true;
     }
@@ -282,8 +284,9 @@ static bool take_stretch(void *state, const struct trace_stretch *stretch)
             settle(paths, &paths->thread, paths->stacks.running.mark);
         struct path_work sum = node->work;
         const struct trace_step *end = step + steps_left;
-        step = add_steps(&sum, paths->blocks.items, step, end,
-                         next < stretch->transfer_count ? stretch->transfers[next].time : UINT32_MAX);
+        step =
+            add_steps(&sum, paths->blocks.items, step, end,
+                      next < stretch->transfer_count ? stretch->transfers[next].time : UINT32_MAX);
         extra = add_extras(&sum, extra, extras_end, step[-1].time);
         node->work = sum;
         paths->thread.last_block = step[-1].block + 1;
@@ -391,10 +394,10 @@ const struct analysis call_paths_analysis = {
     .name = "call-paths",
     .help = "inclusive and exclusive counts by call path",
     .options =
-        (const struct analysis_option[]){
-            {"max-paths", "N", "paths that are told apart in a process [1,000,000]",
-             take_max_paths},
-            {0}},
+        (const struct analysis_option[]){{"max-paths", "N",
+                                          "paths that are told apart in a process [1,000,000]",
+                                          take_max_paths},
+                                         {0}},
     .settings_size = sizeof(struct call_paths_settings),
     .default_settings = &(const struct call_paths_settings){.max_paths = 1000000},
     .needs = NEEDS_TRANSFERS | NEEDS_FUNCTIONS | NEEDS_WORK,

@@ -71,7 +71,8 @@ static bool cut_span(struct layout *layout, const struct span *span, uint64_t fi
 /* Releases the query's range from the spans that it finds. */
 static bool cut(struct layout *layout, struct span_query query)
 {
-    for (struct span span; spans_find(&layout->spans, &query, &span); query.least_start = span.first)
+    for (struct span span; spans_find(&layout->spans, &query, &span);
+         query.least_start = span.first)
         if (!cut_span(layout, &span, query.first, query.last))
             return false;
     return true;
@@ -104,7 +105,8 @@ static bool unpaint(struct layout *layout, uint64_t address, uint64_t bytes)
     const struct span_answer *beneath = answer_at(layout, address);
     uint64_t last = last_byte(address, bytes);
     bool is_known = last <= beneath->last && beneath->span.kind != OBJECT_GLOBAL;
-    return shadow_paint(&layout->shadow, address, last, is_known ? beneath->span.object : NO_OBJECT);
+    return shadow_paint(&layout->shadow, address, last,
+                        is_known ? beneath->span.object : NO_OBJECT);
 }
 
 static void take_whole_tag(struct layout *layout, const struct span *holder, struct taken *taken)
@@ -180,8 +182,9 @@ static bool put_small(struct layout *layout, uint64_t address, uint64_t bytes, u
 static bool put_span(struct layout *layout, const struct trace_notice *notice,
                      enum object_kind kind, uint32_t object)
 {
-    return add_span(layout, (struct span){notice->address, last_byte(notice->address, notice->bytes),
-                                          .kind = kind, .object = object});
+    return add_span(layout,
+                    (struct span){notice->address, last_byte(notice->address, notice->bytes),
+                                  .kind = kind, .object = object});
 }
 
 /* Releases what cannot be live any more, now that the notice's memory has been given out: older
@@ -255,9 +258,9 @@ static bool add_stack(struct layout *layout, const struct trace_notice *notice)
         !put_span(layout, notice, OBJECT_STACK, object))
         return false;
     catalog_allocate(&layout->catalog, object, notice->bytes, layout->time);
-    layout->stacks.items[layout->thread] = (struct span_query){
-        notice->address, last_byte(notice->address, notice->bytes), KIND_BIT(OBJECT_STACK),
-        .least_age = layout->age, .has_one_age = true};
+    layout->stacks.items[layout->thread] =
+        (struct span_query){notice->address, last_byte(notice->address, notice->bytes),
+                            KIND_BIT(OBJECT_STACK), .least_age = layout->age, .has_one_age = true};
     return true;
 }
 
@@ -359,8 +362,9 @@ bool layout_take_notice(struct layout *layout, const struct trace_notice *notice
     case NOTICE_MAP:
         return notice->bytes == 0 || allocate(layout, notice, OBJECT_MAPPING);
     case NOTICE_UNMAP:
-        return notice->bytes == 0 || cut_kinds(layout, notice->address,
-                                               last_byte(notice->address, notice->bytes), ALL_KINDS);
+        return notice->bytes == 0 ||
+               cut_kinds(layout, notice->address, last_byte(notice->address, notice->bytes),
+                         ALL_KINDS);
     case NOTICE_STACK:
         return notice->bytes == 0 || add_stack(layout, notice);
     case NOTICE_MODULE:

@@ -79,7 +79,8 @@ static bool take_loop(void *state, const struct trace_loop *loop)
 static bool take_event(void *state, const struct trace_event *event)
 {
     struct objects *objects = state;
-    return layout_take_event(&objects->layout, event) && call_stacks_take_event(&objects->stacks, event);
+    return layout_take_event(&objects->layout, event) &&
+           call_stacks_take_event(&objects->stacks, event);
 }
 
 /* What collecting adds to an object. */
@@ -91,21 +92,21 @@ struct outcome {
 static struct object_row row_of(const struct catalog *catalog, const struct object *object,
                                 const struct outcome *outcome)
 {
-    return (struct object_row){
-        .kind = object->kind,
-        .name = catalog_text(catalog, object->name),
-        .instruction = (int32_t)object->instruction,
-        .module = catalog_text(catalog, object->module),
-        .address = object->address,
-        .allocations = object->size.allocations,
-        .resizes = object->size.resizes,
-        .bytes_allocated = object->size.bytes_allocated,
-        .peak_live_bytes = object->size.peak_live_bytes,
-        .live_bytes = object->size.live_bytes,
-        .first_allocation = object->life.first_allocation,
-        .first_access = object->life.first_access,
-        .last_access = outcome->last_access ? (int64_t)outcome->last_access : OBJECT_NEVER,
-        .last_release = object->life.last_release};
+    return (struct object_row){.kind = object->kind,
+                               .name = catalog_text(catalog, object->name),
+                               .instruction = (int32_t)object->instruction,
+                               .module = catalog_text(catalog, object->module),
+                               .address = object->address,
+                               .allocations = object->size.allocations,
+                               .resizes = object->size.resizes,
+                               .bytes_allocated = object->size.bytes_allocated,
+                               .peak_live_bytes = object->size.peak_live_bytes,
+                               .live_bytes = object->size.live_bytes,
+                               .first_allocation = object->life.first_allocation,
+                               .first_access = object->life.first_access,
+                               .last_access = outcome->last_access ? (int64_t)outcome->last_access
+                                                                   : OBJECT_NEVER,
+                               .last_release = object->life.last_release};
 }
 
 /* Leaves out what was neither allocated nor accessed. */

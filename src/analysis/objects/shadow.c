@@ -249,9 +249,9 @@ static bool area_is_all(const struct shadow *shadow, const struct shadow_page *a
         if (area[i].object == object)
             continue;
         unsigned offset = i * PAGE_BYTES;
-        if (!area[i].leaf ||
-            !leaf_is_all(shadow, &shadow->cells.items[area[i].leaf], greater(first, offset) - offset,
-                         lesser(last - offset, PAGE_BYTES - 1), object))
+        if (!area[i].leaf || !leaf_is_all(shadow, &shadow->cells.items[area[i].leaf],
+                                          greater(first, offset) - offset,
+                                          lesser(last - offset, PAGE_BYTES - 1), object))
             return false;
     }
     return true;

@@ -1,6 +1,7 @@
 /* From a byte's address to its object, in three loads and without a branch. A page either has one
  * object, or a leaf with a cell for every 16 bytes. A cell is the number of a pattern, which lists
- * the objects of 16 bytes; equal patterns are kept once. Bytes start with NO_OBJECT, "not known". */
+ * the objects of 16 bytes; equal patterns are kept once. Bytes start with NO_OBJECT, "not known".
+ */
 #pragma once
 
 #include "analysis/address_map.h"
@@ -75,7 +76,8 @@ static inline struct shadow_view shadow_view_of(const struct shadow *shadow)
 
 static inline uint32_t shadow_view_at(const struct shadow_view *view, uint64_t address)
 {
-    const struct shadow_page *area = address_map_find_leaf(&view->pages, address >> SHADOW_PAGE_BITS);
+    const struct shadow_page *area =
+        address_map_find_leaf(&view->pages, address >> SHADOW_PAGE_BITS);
     if (__builtin_expect(!area, 0))
         return NO_OBJECT;
     struct shadow_page page = area[(address >> SHADOW_PAGE_BITS) % SHADOW_AREA_PAGES];

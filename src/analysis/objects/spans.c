@@ -119,7 +119,8 @@ bool spans_find(const struct spans *spans, const struct span_query *query, struc
 static bool beats(const struct span *a, const struct span *b)
 {
     bool a_is_mapping = a->kind == OBJECT_MAPPING, b_is_mapping = b->kind == OBJECT_MAPPING;
-    return b->kind == OBJECT_NONE || (a_is_mapping != b_is_mapping ? b_is_mapping : a->age > b->age);
+    return b->kind == OBJECT_NONE ||
+           (a_is_mapping != b_is_mapping ? b_is_mapping : a->age > b->age);
 }
 
 static void narrow(struct span_answer *answer, uint64_t first, uint64_t last)

@@ -102,7 +102,8 @@ static bool count_accesses(struct traffic *traffic, const struct trace_stretch *
                            uint32_t next, uint32_t end)
 {
     while ((next = count_known(traffic, stretch, next, end)) < end) {
-        struct traffic_pair *pair = pair_at(traffic, stretch->sites[next], stretch->addresses[next]);
+        struct traffic_pair *pair =
+            pair_at(traffic, stretch->sites[next], stretch->addresses[next]);
         if (!pair)
             return false;
         catalog_note_access(&traffic->layout->catalog, traffic_object(pair),
@@ -119,7 +120,8 @@ static inline struct traffic_pair *known_pair(const struct traffic *traffic, uin
 }
 
 bool traffic_take_stretch(struct traffic *traffic, const struct trace_stretch *stretch,
-                        const struct cache_misses *misses, struct traffic_progress *done, uint32_t time)
+                          const struct cache_misses *misses, struct traffic_progress *done,
+                          uint32_t time)
 {
     uint32_t end = time == UINT32_MAX ? stretch->access_count : done->access;
     while (end < stretch->access_count && stretch->times[end] <= time)
@@ -137,7 +139,8 @@ bool traffic_take_stretch(struct traffic *traffic, const struct trace_stretch *s
     size_t next = done->miss;
     for (; next < misses->count && misses->items[next].access < end; next++) {
         uint32_t i = misses->items[next].access;
-        size_t slot = known_pair(traffic, stretch->sites[i], stretch->addresses[i]) - traffic->pairs;
+        size_t slot =
+            known_pair(traffic, stretch->sites[i], stretch->addresses[i]) - traffic->pairs;
         traffic->misses[slot].by_depth[misses->items[next].levels - 1] += misses->weight;
     }
     done->miss = next;

@@ -42,7 +42,8 @@ struct traffic_progress {
 bool traffic_start(struct traffic *traffic);
 /* Goes on up to the offset `time`, or with UINT32_MAX to the end. */
 bool traffic_take_stretch(struct traffic *traffic, const struct trace_stretch *stretch,
-                          const struct cache_misses *misses, struct traffic_progress *done, uint32_t time);
+                          const struct cache_misses *misses, struct traffic_progress *done,
+                          uint32_t time);
 bool traffic_take_loop(struct traffic *traffic, const struct trace_loop *loop,
                        struct cache_misses misses);
 

@@ -188,17 +188,19 @@ static int note_gaps(const struct content *content, const struct merged_paths *m
         struct figure share = figure_share(path->counts.inclusive[COUNTER_INSTRUCTIONS],
                                            merged->total[COUNTER_INSTRUCTIONS]);
         if (path->kind == CALL_PATH_OVER_LIMIT &&
-            section_note(content, error,
-                         "call paths were too many (see --max-paths) or too deep: %s of the "
-                         "instructions are listed by function only, under \"(past the limit)\", and "
-                         "inclusive counts are lower bounds",
-                         share.text))
+            section_note(
+                content, error,
+                "call paths were too many (see --max-paths) or too deep: %s of the "
+                "instructions are listed by function only, under \"(past the limit)\", and "
+                "inclusive counts are lower bounds",
+                share.text))
             return -1;
         if (path->kind == CALL_PATH_UNKNOWN_CALLERS &&
-            section_note(content, error,
-                         "the outer callers of %s of the instructions are unknown, as after a fork, "
-                         "in a slice or on a coroutine's stack; their inclusive counts lack that work",
-                         share.text))
+            section_note(
+                content, error,
+                "the outer callers of %s of the instructions are unknown, as after a fork, "
+                "in a slice or on a coroutine's stack; their inclusive counts lack that work",
+                share.text))
             return -1;
     }
     return 0;

@@ -20,9 +20,10 @@ static int32_t find_path(struct loader *loader, const struct call_path_row *row)
 {
     struct merged_paths *merged = loader->merged;
     int32_t parent = row->parent < 0 ? PROFILE_NONE : loader->paths_of_rows.items[row->parent];
-    int32_t function = row->instruction == PROFILE_NONE
-                           ? PROFILE_NONE
-                           : loader->content->profile->instructions.items[row->instruction].function;
+    int32_t function =
+        row->instruction == PROFILE_NONE
+            ? PROFILE_NONE
+            : loader->content->profile->instructions.items[row->instruction].function;
     int32_t key[] = {parent, function, row->kind};
     int32_t number = intern_add(&loader->keys, key, sizeof key);
     struct merged_path path = {parent, function, row->kind,
@@ -146,10 +147,11 @@ static bool sum_functions(struct merged_paths *merged, size_t function_count)
             continue;
         struct visit *visit = &visits[path->function];
         uint32_t depth = merged->paths.items[visit->outermost].depth;
-        bool is_nested = visit->row && depth < path->depth && chain.items[depth] == visit->outermost;
+        bool is_nested =
+            visit->row && depth < path->depth && chain.items[depth] == visit->outermost;
         if (!visit->row &&
-            !(has_room =
-                  array_push(&merged->functions, (struct path_function){.function = path->function})))
+            !(has_room = array_push(&merged->functions,
+                                    (struct path_function){.function = path->function})))
             continue;
         visit->row = visit->row ?: (int32_t)merged->functions.count;
         struct path_counts *sums = &merged->functions.items[visit->row - 1].counts;
@@ -168,8 +170,8 @@ int merged_paths_load(struct merged_paths *merged, const struct content *content
                       const struct section *section, struct error *error)
 {
     struct loader loader = {.merged = merged, .content = content};
-    int result =
-        section_read(content, section, &call_paths_table, OF_ALL_PROCESSES, take_row, &loader, error);
+    int result = section_read(content, section, &call_paths_table, OF_ALL_PROCESSES, take_row,
+                              &loader, error);
     intern_free(&loader.keys);
     array_free(&loader.paths_of_rows);
     if (result)

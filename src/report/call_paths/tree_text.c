@@ -111,7 +111,8 @@ static void add_line(struct grid *grid, const struct merged_paths *merged,
     add_count(grid, content, inclusive[COUNTER_BYTES_LOADED] + inclusive[COUNTER_BYTES_STORED], "B",
               !lacks[COUNTER_BYTES_LOADED]);
     add_count(grid, content, path->counts.own[PATH_CALLS], "",
-              weight != PATH_CALLS && path->function != PROFILE_NONE && !content->tally.lacks_calls);
+              weight != PATH_CALLS && path->function != PROFILE_NONE &&
+                  !content->tally.lacks_calls);
     add_name(grid, merged, content, path);
 }
 
@@ -120,8 +121,8 @@ bool merged_paths_put_tree(const struct merged_paths *merged, const struct conte
 {
     static const char *const weights[PATH_COUNTS] = {"instr",  "flops",  "loads", "stores",
                                                      "loaded", "stored", "calls"};
-    const char *const headings[] = {weights[merged->weight], "share", "self", "flops", "bytes",
-                                    "calls"};
+    const char *const headings[] = {
+        weights[merged->weight], "share", "self", "flops", "bytes", "calls"};
     line_list lines = {0};
     int64_t left_out = choose_lines(merged, content, top, &lines);
     struct grid grid = {.failed = left_out < 0};

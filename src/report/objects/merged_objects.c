@@ -8,7 +8,7 @@ struct loader {
     ARRAY(int32_t) objects_of_rows;
     struct process_rows {
         size_t first, count; /* in `objects_of_rows` */
-    } *processes;
+    } * processes;
 };
 
 static int take_setting(void *context, const void *untyped, struct error *error)
@@ -38,13 +38,13 @@ static bool add_object(struct loader *loader, const struct object_row *row)
     struct merged_object *object = array_extend(&loader->merged->objects, 1);
     if (!object)
         return false;
-    *object = (struct merged_object){
-        row->kind,
-        row->name ? strdup(row->name) : NULL,
-        row->module ? strdup(row->module) : NULL,
-        row->instruction,
-        row->address,
-        .life = {OBJECT_NEVER, OBJECT_NEVER, OBJECT_NEVER, OBJECT_NEVER}};
+    *object =
+        (struct merged_object){row->kind,
+                               row->name ? strdup(row->name) : NULL,
+                               row->module ? strdup(row->module) : NULL,
+                               row->instruction,
+                               row->address,
+                               .life = {OBJECT_NEVER, OBJECT_NEVER, OBJECT_NEVER, OBJECT_NEVER}};
     return (object->name || !row->name) && (object->module || !row->module) &&
            (row->instruction == PROFILE_NONE || describe_site(object, loader->content));
 }
@@ -60,8 +60,10 @@ static int32_t find_object(struct loader *loader, const struct object_row *row)
 {
     int64_t name = number_text(loader, row->name), module = number_text(loader, row->module);
     int64_t key[] = {row->kind, name, module, row->instruction, (int64_t)row->address};
-    int32_t number = name < 0 || module < 0 ? -1 : intern_add(&loader->object_keys, key, sizeof key);
-    return (size_t)number == loader->merged->objects.count && !add_object(loader, row) ? -1 : number;
+    int32_t number =
+        name < 0 || module < 0 ? -1 : intern_add(&loader->object_keys, key, sizeof key);
+    return (size_t)number == loader->merged->objects.count && !add_object(loader, row) ? -1
+                                                                                       : number;
 }
 
 /* Saturates: a program may reserve terabytes again and again. */
@@ -136,8 +138,8 @@ static int take_traffic(void *context, const void *untyped, struct error *error)
     struct object_use *use = find_use(loader, number, row->instruction);
     if (!use)
         return error_no_memory(error);
-    uint64_t counts[TRAFFIC_COUNTS] = {[TRAFFIC_MISSES] = row->l1_misses, row->l2_misses,
-                                       row->l3_misses, row->l4_misses};
+    uint64_t counts[TRAFFIC_COUNTS] = {
+        [TRAFFIC_MISSES] = row->l1_misses, row->l2_misses, row->l3_misses, row->l4_misses};
     counts[TRAFFIC_LOADS + row->is_store] = row->accesses;
     counts[TRAFFIC_BYTES_LOADED + row->is_store] = row->bytes;
     for (int i = 0; i < TRAFFIC_COUNTS; i++) {

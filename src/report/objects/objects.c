@@ -321,7 +321,8 @@ static bool has_unowned_child(const struct content *content)
     const struct coverage *coverage = section_coverage(content, &objects_section);
     const struct merged_objects *merged = coverage->state;
     return coverage->process_count > content->profile->runs.count &&
-           weight_of(content, merged->by_kind[OBJECT_NONE]) > weight_of(content, merged->total) / 10;
+           weight_of(content, merged->by_kind[OBJECT_NONE]) >
+               weight_of(content, merged->total) / 10;
 }
 
 static int load(const struct content *content, void *state, struct error *error)
@@ -369,7 +370,8 @@ static void summarize(const struct content *content, FILE *out)
 const struct section objects_section = {
     .analysis = "objects",
     .name = "objects",
-    .views = (const struct view *const[]){&view_objects, &view_sizes, &view_kinds, &view_uses, NULL},
+    .views =
+        (const struct view *const[]){&view_objects, &view_sizes, &view_kinds, &view_uses, NULL},
     .has_series = true,
     .depends_on_order = true,
     .state_size = sizeof(struct merged_objects),
