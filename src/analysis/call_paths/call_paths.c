@@ -268,13 +268,9 @@ static bool take_stretch(void *state, const struct trace_stretch *stretch)
         return false;
     for (uint32_t next = 0, steps_left = stretch->step_count;;) {
         uint32_t time = steps_left ? step->time : UINT32_MAX;
-        for (; next < stretch->transfer_count && stretch->transfers[next].time < time; next++) {
-            const struct trace_transfer *transfer = &stretch->transfers[next];
-            if (transfer->kind == TRANSFER_SIGNAL && !steps_left)
-                extra = add_extras(&paths->thread.unsettled, extra, extras_end, UINT32_MAX);
-            if (!take_transfer(paths, transfer))
+        for (; next < stretch->transfer_count && stretch->transfers[next].time < time; next++)
+            if (!take_transfer(paths, &stretch->transfers[next]))
                 return false;
-        }
         if (!steps_left)
             break;
         if (!arrive(paths, step->block))

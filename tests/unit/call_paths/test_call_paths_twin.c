@@ -265,7 +265,8 @@ static void exclusive_counts_stay_exact_past_the_limit(void **state)
     (void)state;
     struct program *program = make_program(1);
     struct call_paths_settings settings = {.max_paths = 10};
-    struct kit_run *run = kit_start(&call_paths_analysis, &(struct kit_setup){.settings = &settings});
+    struct kit_run *run =
+        kit_start(&call_paths_analysis, &(struct kit_setup){.settings = &settings});
     assert_true(kit_feed(run, program->stream));
     size_t count, marks = 0;
     kit_collect(run);

@@ -88,8 +88,9 @@ static void leave(struct program *program)
     if (now->is_handler[now->depth])
         take(program->stacks, TRANSFER_RETURN, 0, stack->frames[stack->depth - 1].sp);
     now->depth--;
-    take(program->stacks, now->is_handler[now->depth + 1] ? TRANSFER_SIGNAL_RETURN : TRANSFER_RETURN,
-         0, now->sps[now->depth]);
+    take(program->stacks,
+         now->is_handler[now->depth + 1] ? TRANSFER_SIGNAL_RETURN : TRANSFER_RETURN, 0,
+         now->sps[now->depth]);
 }
 
 static void swap_context(struct program *program)

@@ -71,8 +71,8 @@ static void many_blocks_may_be_live(void **state)
     struct kit_stream *stream = kit_create();
     for (uint64_t i = 0; i < 2 * BLOCKS; i++) {
         uint64_t address = GIB + 32 * (i < BLOCKS ? i : i * 7 % BLOCKS);
-        notify(stream, i < BLOCKS ? NOTICE_ALLOCATE : NOTICE_RELEASE, address, i < BLOCKS ? 24 : 0, 0,
-               "malloc");
+        notify(stream, i < BLOCKS ? NOTICE_ALLOCATE : NOTICE_RELEASE, address, i < BLOCKS ? 24 : 0,
+               0, "malloc");
         kit_touch(stream, address + 23, 1);
     }
     struct subject subject = analyse(stream, 100 * BLOCKS);

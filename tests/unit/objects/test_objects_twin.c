@@ -43,10 +43,10 @@ static void notify(struct twin *twin, enum notice_kind kind, uint32_t start, uin
 {
     bool has_site = object >= FIRST_HEAP && object < FIRST_TAG;
     kit_notice(twin->stream,
-               (struct trace_notice){WINDOW + start, bytes, other, .kind = kind,
-                                     .instruction = has_site ? object - FIRST_HEAP : TRACE_NONE,
-                                     .text = object >= FIRST_TAG ? tag_names[object - FIRST_TAG]
-                                                                 : "allocator"});
+               (struct trace_notice){
+                   WINDOW + start, bytes, other, .kind = kind,
+                   .instruction = has_site ? (uint32_t)object - FIRST_HEAP : TRACE_NONE,
+                   .text = object >= FIRST_TAG ? tag_names[object - FIRST_TAG] : "allocator"});
 }
 
 static void gain(struct object_row *row, uint64_t bytes)
@@ -67,7 +67,8 @@ static void clear(struct twin *twin, enum layer layer, uint32_t start, uint32_t 
     }
 }
 
-static void give(struct twin *twin, enum layer layer, uint32_t start, uint32_t bytes, uint8_t object)
+static void give(struct twin *twin, enum layer layer, uint32_t start, uint32_t bytes,
+                 uint8_t object)
 {
     clear(twin, layer, start, bytes);
     memset(&twin->layers[layer][start], object, bytes);
@@ -207,7 +208,8 @@ static void run_block(struct twin *twin)
     for (uint32_t place = 1; place <= SITES; place++) {
         uint64_t address = pick_address(twin);
         if (below(twin, 8) == 0)
-            kit_masked_access(twin->stream, twin->code, place, address, kit_next(&twin->random) | 1, 0);
+            kit_masked_access(twin->stream, twin->code, place, address, kit_next(&twin->random) | 1,
+                              0);
         else
             kit_access(twin->stream, twin->code, place, address, pick_shape(twin));
         note_owner(twin, address);
@@ -219,7 +221,8 @@ static void run_loop(struct twin *twin)
 {
     static const int64_t strides[] = {0, 1, -1, 8, -8, 24, 64, -100, 4096, 20000, INT64_MIN};
     struct trace_lane lanes[SITES];
-    uint32_t lane_count = 1 + below(twin, 5), iterations = 1 + below(twin, below(twin, 4) ? 30 : 900);
+    uint32_t lane_count = 1 + below(twin, 5),
+             iterations = 1 + below(twin, below(twin, 4) ? 30 : 900);
     for (uint32_t i = 0; i < lane_count; i++) {
         uint32_t shape = pick_shape(twin);
         lanes[i] = (struct trace_lane){
@@ -311,7 +314,8 @@ static void feed_and_count(struct twin *twin, struct subject *subject)
             misses = cache_last_misses(kit_state(subject->cache));
         }
         struct object_traffic_row *row = count_access(twin, item, *owner++);
-        for (; misses.count && misses.items->access == item->index; misses.count--, misses.items++) {
+        for (; misses.count && misses.items->access == item->index;
+             misses.count--, misses.items++) {
             row->l1_misses++;
             row->l2_misses += misses.items->levels >= 2;
             row->l3_misses += misses.items->levels >= 3;
@@ -325,13 +329,13 @@ static int twins_object(const struct object_row *row)
 {
     if (row->kind == OBJECT_TAG)
         return FIRST_TAG + row->name[0] - 'x';
-    return row->kind == OBJECT_NONE ? NONE
+    return row->kind == OBJECT_NONE    ? NONE
            : row->kind == OBJECT_STACK ? STACK
                                        : FIRST_HEAP + row->instruction;
 }
 
 #define assert_equal_from(field, a, b)                                                             \
-    assert_memory_equal(&(a)->field, &(b)->field, sizeof *(a) - offsetof(__typeof__(*(a)), field))
+    assert_memory_equal(&(a)->field, &(b)->field, sizeof *(a)-offsetof(__typeof__(*(a)), field))
 
 static void compare(struct twin *twin, const struct subject *subject)
 {
@@ -342,7 +346,8 @@ static void compare(struct twin *twin, const struct subject *subject)
     for (size_t i = 0; i < subject->traffic_count; i++) {
         const struct object_traffic_row *row = &subject->traffic[i];
         int object = twins_object(&subject->objects[row->object]);
-        assert_equal_from(accesses, row, &twin->traffic[object][2 * row->instruction + row->is_store]);
+        assert_equal_from(accesses, row,
+                          &twin->traffic[object][2 * row->instruction + row->is_store]);
         accesses += row->accesses;
     }
     assert_int_equal(accesses, twin->owners.count);
