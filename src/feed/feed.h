@@ -71,6 +71,9 @@ struct feed_setup {
      * for feed_time(). May be NULL. */
     void (*on_interval)(void *context, int32_t phase);
     void *interval_context;
+    /* One more consumer in each process, as in struct pipeline_setup. May be NULL. */
+    const struct analysis *extra;
+    const void *extra_settings;
 };
 
 int feed_create(const struct feed_setup *setup, struct feed **created, struct error *error);

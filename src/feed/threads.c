@@ -38,6 +38,8 @@ static bool add_process(struct feed *feed)
         .has_accesses = feed_has_accesses(feed),
         .on_interval = feed->setup.on_interval ? pass_on_interval : NULL,
         .interval_context = feed,
+        .extra = feed->setup.extra,
+        .extra_settings = feed->setup.extra_settings,
     };
     struct process *process = calloc(1, sizeof *process);
     if (!process || !nodes_create(process) || !(process->pipeline = pipeline_create(&setup)) ||
