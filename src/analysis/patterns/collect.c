@@ -11,21 +11,6 @@ static size_t end_count(const struct site_record *record)
     return record->accesses < PATTERN_END_INDICES ? record->accesses : PATTERN_END_INDICES;
 }
 
-/* Walks back through the last runs. */
-static void find_last_addresses(const struct site_record *record, uint64_t *addresses)
-{
-    uint64_t address = record->address;
-    uint32_t runs_left = record->run_count;
-    struct stride_run run = {0};
-    for (size_t left = end_count(record); left > 0; left--) {
-        addresses[left - 1] = address;
-        if (!run.count)
-            run = record->last_runs[--runs_left % PATTERN_END_INDICES];
-        address -= (uint64_t)run.stride;
-        run.count--;
-    }
-}
-
 static const char *list_indices(const struct site_record *record, const uint64_t *addresses,
                                 char text[LIST_BYTES])
 {
@@ -51,8 +36,7 @@ static int add_site(const struct patterns *patterns, const struct ranked_site *s
                                .accesses = record->accesses};
     char first[LIST_BYTES], last[LIST_BYTES];
     if (pattern_is_ranked(site->kind)) {
-        uint64_t last_addresses[PATTERN_END_INDICES] = {0};
-        find_last_addresses(record, last_addresses);
+        const uint64_t *last_addresses = patterns_waiting(patterns, site->site) - end_count(record);
         row.first_indices = list_indices(record, record->first_addresses, first);
         row.last_indices = list_indices(record, last_addresses, last);
     }
@@ -110,7 +94,7 @@ int patterns_collect(void *state, uint64_t time, struct findings *findings, stru
                                   .index_limit = (uint32_t)patterns->settings.index_limit};
     if (findings_add(findings, &pattern_processes_table, &row, error))
         return -1;
-    patterns_end_runs(patterns);
+    patterns_drain_all(patterns);
     ranked_sites sites = {0};
     int result = patterns_rank(patterns, &sites) ? add_sites(patterns, &sites, findings, error)
                                                  : error_no_memory(error);

@@ -1,233 +1,68 @@
-/* A site's addresses are taken as runs of one stride, and only the end of a run costs more than a
- * comparison. A loop's lane adds to a run in one step.
- *
- * A stretch goes through three passes, none of which branches on the addresses, since interpreters
- * and compressors would mispredict at every few accesses: the first drops stack traffic, the second
- * extends runs and lists those that end, and the third adds these to the sites' records.
+/* An access only joins its site's queue, with no branch that depends on its address: interpreters
+ * and compressors would mispredict that at every few accesses. A full queue goes into the site's
+ * record as a block (sites.c). A loop's lane goes there in one step.
  *
  * No result depends on how the stream is cut into pieces, or on whether a loop comes as one. */
 #include "analysis/choice.h"
-#include "analysis/patterns/state.h"
+#include "analysis/patterns/avx2.h"
 
-enum {
-    BATCH = 512,
-    REVIEW_PERIOD = 1 << 24, /* instructions */
-    KEY_SHAPE = SHAPE_SIZE | SHAPE_MASKED,
-    MASKED_REACH = 128, /* from the first active byte of one vector to that of the next */
-    PLACE_LEAF_BITS = 4,
-};
+enum { REVIEW_PERIOD = 1 << 24 }; /* instructions */
 
-static uint64_t thread_key(const struct patterns *patterns)
+/* A bit for each of `count` accesses that is not stack traffic. */
+static uint64_t sift(struct stack_span *stack, const uint64_t *addresses, const uint32_t *shapes,
+                     size_t count)
 {
-    return (uint64_t)patterns->thread << 32;
-}
-
-static void keep_first_addresses(struct site_record *record, struct stride_run run)
-{
-    for (uint64_t step = 0; step < run.count && record->accesses + step < PATTERN_END_INDICES;
-         step++)
-        record->first_addresses[record->accesses + step] =
-            record->address + (step + 1) * (uint64_t)run.stride;
-}
-
-/* Follows the site's addresses in the stream's order, whatever their threads. */
-static inline void trace_run(struct budget *budget, struct site_record *record,
-                             struct stride_run run)
-{
-    if (__builtin_expect(record->accesses < PATTERN_END_INDICES, 0))
-        keep_first_addresses(record, run);
-    uint64_t address = record->address + run.count * (uint64_t)run.stride;
-    record->accesses += run.count;
-    record->address = address;
-    record->lowest_address = address < record->lowest_address ? address : record->lowest_address;
-    record->last_runs[record->run_count++ % PATTERN_END_INDICES] = run;
-    if (record->tape.room)
-        tape_add(&record->tape, budget, run.stride, run.count);
-}
-
-static inline void count_run(struct patterns *patterns, struct site_record *record,
-                             struct stride_run run)
-{
-    if (!strides_add(&record->strides, patterns->budget, run.stride, run.count, record->reach))
-        patterns->is_out_of_memory = true;
-}
-
-static inline __attribute__((always_inline)) void record_run(struct patterns *patterns,
-                                                             uint32_t site, struct stride_run run)
-{
-    if (__builtin_expect(!run.count, 0))
-        return;
-    struct site_record *record = &patterns->records.items[site];
-    count_run(patterns, record, run);
-    trace_run(patterns->budget, record, run);
-}
-
-static void end_run(struct patterns *patterns, uint32_t site)
-{
-    struct site_front *front = &patterns->fronts.items[site];
-    record_run(patterns, site, front->run);
-    front->run.count = 0;
-}
-
-void patterns_end_runs(struct patterns *patterns)
-{
-    for (uint32_t site = 0; site < patterns->site_count; site++)
-        end_run(patterns, site);
-}
-
-struct thread_place {
-    uint64_t address;
-    int64_t last_move;
-    bool is_known;
-};
-
-static void leave_site(struct patterns *patterns, uint32_t thread, uint32_t site)
-{
-    const struct site_record *record = &patterns->records.items[site];
-    if (patterns->threads.items[thread].has_ended)
-        return;
-    struct thread_place *place = address_map_get(&patterns->threads.items[thread].places, site);
-    if (place)
-        *place = (struct thread_place){record->address, record->strides.last_move, true};
-    else
-        patterns->is_out_of_memory = true;
-}
-
-/* A stride lies between two accesses of one thread. */
-static void return_to_site(struct patterns *patterns, uint32_t site, uint64_t address)
-{
-    struct site_record *record = &patterns->records.items[site];
-    const struct thread_place *place =
-        address_map_find(&patterns->threads.items[patterns->thread].places, site);
-    record->strides.last_move = place ? place->last_move : 0;
-    if (place && place->is_known)
-        count_run(patterns, record, (struct stride_run){(int64_t)(address - place->address), 1});
-}
-
-static void start_site(const struct patterns *patterns, struct site_record *record,
-                       uint64_t address, uint64_t time)
-{
-    record->accesses = 1;
-    record->address = record->lowest_address = record->first_addresses[0] = address;
-    record->first_time = time;
-    patterns_start_tape(patterns, record);
-}
-
-/* A site's first access, or one whose thread or size is not that of the last. */
-static void take_unusual(struct patterns *patterns, uint32_t site, uint64_t address, uint32_t shape,
-                         uint64_t time)
-{
-    struct site_front *front = &patterns->fronts.items[site];
-    struct site_record *record = &patterns->records.items[site];
-    struct stride_run step = {(int64_t)(address - front->address), 1};
-    end_run(patterns, site);
-    record->reach = shape & SHAPE_MASKED ? MASKED_REACH : shape_size(shape);
-    if (shape_size(shape) > record->element_bytes)
-        record->element_bytes = shape_size(shape);
-    if (!front->key) {
-        start_site(patterns, record, address, time);
-    } else if (front->key >> 32 == patterns->thread) {
-        front->run = step;
-    } else {
-        leave_site(patterns, front->key >> 32, site);
-        return_to_site(patterns, site, address);
-        trace_run(patterns->budget, record, step);
+    uint64_t kept = 0;
+    for (size_t at = 0; at < count; at++) {
+        if (!stack_span_covers(stack, addresses[at]) & !!(shapes[at] & SHAPE_STACK))
+            stack_span_follow(stack, addresses[at]);
+        kept |= (uint64_t)!stack_span_holds(stack, addresses[at]) << at;
     }
-    front->address = address;
-    front->key = thread_key(patterns) | (shape & KEY_SHAPE);
+    return kept;
 }
 
-/* Lists the accesses from `first` to `end` that are not stack traffic, and returns how many. */
-static size_t sift_carefully(struct stack_span *stack, const struct trace_stretch *stretch,
-                             size_t first, size_t end, uint16_t *kept)
-{
-    size_t count = 0;
-    for (size_t at = first; at < end; at++) {
-        uint64_t address = stretch->addresses[at];
-        if (stretch->shapes[at] & SHAPE_STACK && !stack_span_covers(stack, address))
-            stack_span_follow(stack, address);
-        kept[count] = (uint16_t)at;
-        count += !stack_span_holds(stack, address);
-    }
-    return count;
-}
-
-/* The same, on the bet that the stack's span stays as it is. */
-static size_t sift(struct stack_span *stack, const struct trace_stretch *stretch, size_t first,
-                   size_t end, uint16_t *kept)
-{
-    const struct stack_span span = *stack;
-    const uint64_t *addresses = stretch->addresses;
-    const uint32_t *shapes = stretch->shapes;
-    uint32_t strays = 0;
-    size_t count = 0;
-#pragma GCC unroll 4
-    for (size_t at = first; at < end; at++) {
-        strays |= shapes[at] & ((uint32_t)stack_span_covers(&span, addresses[at]) - 1);
-        kept[count] = (uint16_t)at;
-        count += !stack_span_holds(&span, addresses[at]);
-    }
-    return strays & SHAPE_STACK ? sift_carefully(stack, stretch, first, end, kept) : count;
-}
-
-struct ended_runs {
-    struct stride_run runs[BATCH];
-    uint32_t sites[BATCH];
-    size_t count;
-};
-
-/* Stops at an unusual access, and returns it; otherwise `end`. */
-static const uint16_t *extend_runs(const struct patterns *patterns,
-                                   const struct trace_stretch *stretch, const uint16_t *kept,
-                                   const uint16_t *end, struct ended_runs *ended)
+/* Queues the accesses whose bits are set, up to one that needs more. Returns the bits that are
+ * left. Not inlined, so that it has the registers to itself. */
+static __attribute__((noinline)) uint64_t queue_usual(const struct patterns *patterns,
+                                                      const uint64_t *addresses,
+                                                      const uint32_t *shapes, const uint32_t *sites,
+                                                      uint64_t kept)
 {
     struct site_front *const fronts = patterns->fronts.items;
-    const uint64_t *const addresses = stretch->addresses, thread = thread_key(patterns);
-    const uint32_t *const shapes = stretch->shapes, *const sites = stretch->sites;
-    size_t count = 0;
-    for (; kept < end; kept++) {
-        uint32_t site = sites[*kept];
-        struct site_front *front = &fronts[site];
-        if (__builtin_expect(front->key != (thread | (shapes[*kept] & KEY_SHAPE)), 0))
+    uint64_t *const queues = patterns->queues.items, thread = patterns_key(patterns, 0);
+    for (; kept; kept &= kept - 1) {
+        size_t at = (unsigned)__builtin_ctzll(kept);
+        struct site_front *front = &fronts[sites[at]];
+        uint32_t next = front->next;
+        if (front->key != (thread | shape_size(shapes[at])) || next == front->end)
             break;
-        uint64_t address = addresses[*kept], length = front->run.count;
-        int64_t stride = (int64_t)(address - front->address), old_stride = front->run.stride;
-        uint64_t is_new = stride != old_stride;
-        ended->runs[count].stride = old_stride;
-        ended->sites[count] = site;
-        ended->runs[count].count = length;
-        count += is_new;
-        front->run.stride = stride;
-        front->address = address;
-        front->run.count = (length & (is_new - 1)) + 1;
+        front->next = next + 1;
+        queues[next] = addresses[at];
     }
-    ended->count = count;
     return kept;
 }
 
 static void take_batch(struct patterns *patterns, const struct trace_stretch *stretch, size_t first,
-                       size_t end)
+                       size_t count)
 {
-    uint16_t kept[BATCH];
-    struct ended_runs ended;
-    size_t count =
-        sift(&patterns->threads.items[patterns->thread].stack, stretch, first, end, kept);
-    patterns->stack_accesses += end - first - count;
-    for (const uint16_t *at = kept; at < kept + count; at++) {
-        at = extend_runs(patterns, stretch, at, kept + count, &ended);
-        for (size_t run = 0; run < ended.count; run++)
-            record_run(patterns, ended.sites[run], ended.runs[run]);
-        if (at == kept + count)
-            break;
-        take_unusual(patterns, stretch->sites[*at], stretch->addresses[*at], stretch->shapes[*at],
-                     stretch->origin + stretch->times[*at]);
+    struct stack_span *stack = &patterns->threads.items[patterns->thread].stack;
+    const uint64_t *addresses = stretch->addresses + first;
+    const uint32_t *shapes = stretch->shapes + first, *sites = stretch->sites + first;
+    uint64_t kept;
+    if (!patterns->is_tuned || !patterns_sift_avx2(stack, addresses, shapes, count, &kept))
+        kept = sift(stack, addresses, shapes, count);
+    patterns->stack_accesses += count - __builtin_popcountll(kept);
+    for (; (kept = queue_usual(patterns, addresses, shapes, sites, kept)); kept &= kept - 1) {
+        size_t at = __builtin_ctzll(kept);
+        patterns_take_access(patterns, sites[at], addresses[at], shapes[at],
+                             stretch->origin + stretch->times[first + at]);
     }
 }
 
 static void review_before(struct patterns *patterns, uint64_t time)
 {
     patterns->review_time = ((time - 1) | (REVIEW_PERIOD - 1)) + 1;
-    patterns_end_runs(patterns);
+    patterns_drain_all(patterns);
     patterns_review_tapes(patterns);
 }
 
@@ -237,10 +72,11 @@ static bool take_stretch(void *state, const struct trace_stretch *stretch)
     for (size_t first = 0, end; first < stretch->access_count; first = end) {
         if (stretch->origin + stretch->times[first] > patterns->review_time)
             review_before(patterns, stretch->origin + stretch->times[first]);
-        end = stretch->access_count - first < BATCH ? stretch->access_count : first + BATCH;
+        end =
+            stretch->access_count - first < SIFT_WIDTH ? stretch->access_count : first + SIFT_WIDTH;
         while (stretch->origin + stretch->times[end - 1] > patterns->review_time)
             end--;
-        take_batch(patterns, stretch, first, end);
+        take_batch(patterns, stretch, first, end - first);
     }
     return !patterns->is_out_of_memory;
 }
@@ -263,27 +99,12 @@ static enum lane_kind lane_kind(const struct stack_span *stack, const struct tra
     return extent < stack->wide_start - lowest || !stack->bytes ? LANE_DATA : LANE_MIXED;
 }
 
-static void add_strides(struct patterns *patterns, uint32_t site, struct stride_run run)
-{
-    struct site_front *front = &patterns->fronts.items[site];
-    if (!run.count)
-        return;
-    if (run.stride != front->run.stride)
-        end_run(patterns, site);
-    front->run = (struct stride_run){run.stride, front->run.count + run.count};
-    front->address += run.count * (uint64_t)run.stride;
-}
-
 static void take_lane(struct patterns *patterns, const struct trace_loop *loop,
                       const struct trace_lane *lane)
 {
-    const struct site_front *front = &patterns->fronts.items[lane->site];
-    if (front->key == (thread_key(patterns) | (lane->shape & KEY_SHAPE)))
-        add_strides(patterns, lane->site,
-                    (struct stride_run){(int64_t)(lane->address - front->address), 1});
-    else
-        take_unusual(patterns, lane->site, lane->address, lane->shape, loop->start + lane->time);
-    add_strides(patterns, lane->site, (struct stride_run){lane->stride, loop->iterations - 1});
+    patterns_take_access(patterns, lane->site, lane->address, lane->shape,
+                         loop->start + lane->time);
+    patterns_take_run(patterns, lane->site, lane->stride, loop->iterations - 1);
 }
 
 /* As for `cmps`, whose two loads take turns. */
@@ -307,6 +128,8 @@ static bool take_loop(void *state, const struct trace_loop *loop)
     struct patterns *patterns = state;
     const struct stack_span *stack = &patterns->threads.items[patterns->thread].stack;
     enum lane_kind kinds[LOOP_MAX_LANES];
+    if (!loop->iterations)
+        return true;
     bool is_plain = loop->start + (uint64_t)loop->iterations * loop->period < patterns->review_time;
     for (uint32_t lane = 0; lane < loop->lane_count && is_plain; lane++) {
         kinds[lane] = lane_kind(stack, &loop->lanes[lane], loop->iterations);
@@ -323,17 +146,6 @@ static bool take_loop(void *state, const struct trace_loop *loop)
     return !patterns->is_out_of_memory;
 }
 
-static bool enter_thread(struct patterns *patterns, uint32_t thread)
-{
-    if (!table_reserve(patterns->budget, &patterns->threads, (size_t)thread + 1))
-        return false;
-    patterns->thread = thread;
-    struct address_map *places = &patterns->threads.items[thread].places;
-    if (!places->item_size)
-        address_map_init(places, patterns->budget, sizeof(struct thread_place), PLACE_LEAF_BITS);
-    return true;
-}
-
 static bool take_event(void *state, const struct trace_event *event)
 {
     struct patterns *patterns = state;
@@ -341,13 +153,15 @@ static bool take_event(void *state, const struct trace_event *event)
         patterns->threads.items[patterns->thread].has_ended = true;
         address_map_free(&patterns->threads.items[patterns->thread].places);
     }
-    return event->kind != EVENT_THREAD || enter_thread(patterns, event->thread);
+    return event->kind != EVENT_THREAD || patterns_enter_thread(patterns, event->thread);
 }
 
 static bool grow(void *state, const struct trace_sizes *sizes)
 {
     struct patterns *patterns = state;
-    if (!table_reserve(patterns->budget, &patterns->fronts, sizes->sites) ||
+    if (sizes->sites > UINT32_MAX / QUEUE ||
+        !table_reserve(patterns->budget, &patterns->fronts, sizes->sites) ||
+        !table_reserve(patterns->budget, &patterns->queues, (size_t)sizes->sites * QUEUE) ||
         !table_reserve(patterns->budget, &patterns->records, sizes->sites))
         return false;
     patterns->site_count = sizes->sites;
@@ -368,6 +182,7 @@ static void destroy(void *state)
         address_map_free(&patterns->threads.items[thread].places);
     table_free(budget, &patterns->threads);
     table_free(budget, &patterns->records);
+    table_free(budget, &patterns->queues);
     table_free(budget, &patterns->fronts);
     budget_give_back(budget, patterns, sizeof *patterns);
 }
@@ -377,11 +192,13 @@ static void *create(const struct analysis_context *context)
     struct patterns *patterns = budget_take(context->budget, sizeof *patterns);
     if (!patterns)
         return NULL;
-    *patterns = (struct patterns){.settings = *(const struct patterns_settings *)context->settings,
-                                  .code = context->code,
-                                  .budget = context->budget,
-                                  .review_time = REVIEW_PERIOD};
-    if (enter_thread(patterns, 0))
+    *patterns =
+        (struct patterns){.settings = *(const struct patterns_settings *)context->settings,
+                          .code = context->code,
+                          .budget = context->budget,
+                          .is_tuned = !context->common->avoids_tuning && patterns_has_avx2(),
+                          .review_time = REVIEW_PERIOD};
+    if (patterns_enter_thread(patterns, 0))
         return patterns;
     destroy(patterns);
     return NULL;

@@ -8,7 +8,7 @@
 enum {
     MOST_COPIES = 64,        /* of an access in an unrolled loop */
     MOST_TIME_PER_COPY = 64, /* instructions */
-    TAPE_ALLOWANCE = 128 << 20,
+    TAPE_ALLOWANCE = 96 << 20,
     BUDGET_PER_ALLOWANCE = 8,
 };
 
@@ -120,15 +120,6 @@ bool patterns_rank(const struct patterns *patterns, ranked_sites *sites)
     return true;
 }
 
-void patterns_start_tape(const struct patterns *patterns, struct site_record *record)
-{
-    if (!patterns->settings.site_limit)
-        return;
-    record->tape = (struct tape){.room = (uint32_t)patterns->settings.index_limit - 1, .length = 1};
-    record->tape_address = record->address;
-    record->tape_skipped = record->accesses - 1;
-}
-
 static bool is_near_top(const struct patterns *patterns, const struct ranked_site *site)
 {
     return pattern_is_ranked(site->kind) && site->rank < 2 * patterns->settings.site_limit;
@@ -137,7 +128,7 @@ static bool is_near_top(const struct patterns *patterns, const struct ranked_sit
 static int compare_tapes(const void *left, const void *right)
 {
     const struct ranked_site *a = left, *b = right;
-    int order = COMPARE(b->record->tape.capacity, a->record->tape.capacity);
+    int order = COMPARE(b->record->tape.size, a->record->tape.size);
     return order ? order : compare_accesses(right, left);
 }
 
@@ -145,13 +136,13 @@ static void drop_tapes(struct patterns *patterns, ranked_sites *sites, size_t al
 {
     size_t bytes = 0;
     ARRAY_EACH (site, sites)
-        bytes += is_near_top(patterns, site) ? 0 : site->record->tape.capacity;
+        bytes += is_near_top(patterns, site) ? 0 : site->record->tape.size;
     if (bytes <= allowance)
         return;
     array_sort(sites, compare_tapes);
     ARRAY_EACH (site, sites) {
         if (bytes > allowance / 2 && !is_near_top(patterns, site)) {
-            bytes -= site->record->tape.capacity;
+            bytes -= site->record->tape.size;
             tape_free(&patterns->records.items[site->site].tape, patterns->budget);
         }
     }
@@ -164,7 +155,7 @@ static bool needs_review(const struct patterns *patterns, size_t allowance)
         if (!patterns->fronts.items[site].key)
             continue;
         const struct tape *tape = &patterns->records.items[site].tape;
-        bytes += tape->capacity;
+        bytes += tape->size;
         if (!tape->length || bytes > allowance)
             return true;
     }
@@ -181,7 +172,7 @@ void patterns_review_tapes(struct patterns *patterns)
         drop_tapes(patterns, &sites, allowance);
         ARRAY_EACH (site, &sites)
             if (!site->record->tape.length && is_near_top(patterns, site))
-                patterns_start_tape(patterns, &patterns->records.items[site->site]);
+                patterns_start_tape(patterns, site->site);
     }
     array_free(&sites);
 }

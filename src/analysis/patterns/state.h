@@ -7,27 +7,19 @@
 #include "analysis/patterns/strides.h"
 #include "analysis/patterns/tape.h"
 
-struct stride_run {
-    int64_t stride;
-    uint64_t count;
-};
+/* A site's queue has the last addresses that are in its record, and then those that wait. */
+enum { BLOCK = 32, QUEUE = PATTERN_END_INDICES + BLOCK, SIFT_WIDTH = 64 };
 
-/* All that an access needs if it goes on with its site's run. */
+/* What every access of a site looks at. */
 struct site_front {
-    struct stride_run run; /* not yet in the record */
-    uint64_t address;      /* the last */
-    uint64_t key;          /* the last access's thread, size and mask flag; 0 before the first */
+    uint64_t key;       /* the last access's thread and size; 0 before the first */
+    uint32_t next, end; /* in `queues` */
 };
 
-/* A site up to the end of its last run. */
 struct site_record {
-    _Alignas(64) struct strides strides;
+    struct strides strides;
     struct tape tape;
-    uint64_t accesses, address, lowest_address;
-    uint32_t reach;     /* of a near move */
-    uint32_t run_count; /* modulo 2^32 */
-    struct stride_run last_runs[PATTERN_END_INDICES];
-
+    uint64_t accesses, lowest_address;
     uint64_t first_addresses[PATTERN_END_INDICES], first_time;
     uint64_t tape_address, tape_skipped; /* where the tape starts */
     uint32_t element_bytes;
@@ -43,18 +35,40 @@ struct patterns {
     struct patterns_settings settings;
     const struct trace_code *code;
     struct budget *budget;
-    bool is_out_of_memory;
+    bool is_tuned, is_out_of_memory;
 
     uint32_t site_count, thread;
     TABLE(struct site_front) fronts;
+    TABLE(uint64_t) queues;
     TABLE(struct site_record) records;
     TABLE(struct patterns_thread) threads;
     uint64_t stack_accesses;
     uint64_t review_time; /* the tapes are reviewed before the first access after it */
 };
 
-/* Moves every site's run into its record. */
-void patterns_end_runs(struct patterns *patterns);
+static inline uint64_t patterns_key(const struct patterns *patterns, uint32_t shape)
+{
+    return (uint64_t)patterns->thread << 32 | shape_size(shape);
+}
+
+static inline uint64_t *patterns_waiting(const struct patterns *patterns, uint32_t site)
+{
+    return patterns->queues.items + (size_t)site * QUEUE + PATTERN_END_INDICES;
+}
+
+/* sites.c */
+
+/* Moves waiting addresses into the record. */
+void patterns_drain(struct patterns *patterns, uint32_t site);
+void patterns_drain_all(struct patterns *patterns);
+void patterns_take_access(struct patterns *patterns, uint32_t site, uint64_t address,
+                          uint32_t shape, uint64_t time);
+/* `count` more accesses like the last, each `stride` further on. */
+void patterns_take_run(struct patterns *patterns, uint32_t site, int64_t stride, uint32_t count);
+void patterns_start_tape(struct patterns *patterns, uint32_t site);
+bool patterns_enter_thread(struct patterns *patterns, uint32_t thread);
+
+/* ranking.c */
 
 /* A site that has been used, and its class so far. */
 struct ranked_site {
@@ -67,10 +81,9 @@ struct ranked_site {
 
 typedef ARRAY(struct ranked_site) ranked_sites;
 
-/* Lists the sites by falling accesses. Their runs must have been ended. False if malloc fails. */
+/* Lists the sites by falling accesses. They must have been drained. False if malloc fails. */
 bool patterns_rank(const struct patterns *patterns, ranked_sites *sites);
-/* Keeps the tapes' memory within bounds. The runs must have been ended. */
+/* Keeps the tapes' memory within bounds. The sites must have been drained. */
 void patterns_review_tapes(struct patterns *patterns);
-void patterns_start_tape(const struct patterns *patterns, struct site_record *record);
 
 int patterns_collect(void *state, uint64_t time, struct findings *findings, struct error *error);

@@ -5,20 +5,34 @@
 /* Beside ranges, a stride that is rarer than one in this many only clutters the histogram. */
 enum { RARE = 1000 };
 
-bool strides_add_new(struct strides *strides, struct budget *budget, int64_t stride, uint64_t count)
+static unsigned range_of(int64_t move)
 {
-    for (int slot = 1; slot < STRIDE_SLOTS && stride == (int32_t)stride; slot++) {
-        if (!strides->exact[slot]) {
+    unsigned power = 63 - __builtin_clzll(stride_magnitude(move));
+    return 2 * (power < STRIDE_MAGNITUDES ? power : STRIDE_MAGNITUDES - 1) + (move < 0);
+}
+
+static uint64_t *find_counter(struct strides *strides, struct budget *budget, int64_t stride)
+{
+    for (int slot = 0; slot < STRIDE_SLOTS && stride_magnitude(stride) < STRIDE_HUGE; slot++) {
+        if (slot && !strides->exact[slot])
             strides->exact[slot] = (int32_t)stride;
-            strides->exact_counts[slot] = count;
-            return true;
-        }
+        if (strides->exact[slot] == stride)
+            return &strides->exact_counts[slot];
     }
     if (!strides->range_counts)
         strides->range_counts = budget_take(budget, STRIDE_RANGES * sizeof(uint64_t));
-    *(strides->range_counts ? &strides->range_counts[stride_range(stride)] : &strides->unbinned) +=
-        count;
-    return strides->range_counts;
+    return strides->range_counts ? &strides->range_counts[range_of(stride)] : &strides->unbinned;
+}
+
+bool strides_add(struct strides *strides, struct budget *budget, int64_t stride, uint64_t count)
+{
+    if (stride_magnitude(stride) > strides->reach) {
+        strides->far_moves += count;
+        strides->repeats += count - (stride != strides->last);
+    }
+    strides->last = stride;
+    *find_counter(strides, budget, stride) += count;
+    return !strides->unbinned;
 }
 
 void strides_free(struct strides *strides, struct budget *budget)
@@ -57,11 +71,11 @@ static bool is_three_quarters(uint64_t part, uint64_t whole)
 
 enum pattern_class strides_class(const struct strides *strides)
 {
-    uint64_t moves = count_moves(strides);
+    uint64_t moves = count_moves(strides), near_moves = moves - strides->far_moves;
     if (moves <= 1 || moves <= (moves + strides->exact_counts[0]) / 10)
         return PATTERN_CONSTANT;
-    if (is_three_quarters(strides->near_moves + strides->repeats, moves))
-        return strides->near_moves > strides->repeats ? PATTERN_CONTIGUOUS : PATTERN_STRIDED;
+    if (is_three_quarters(near_moves + strides->repeats, moves))
+        return near_moves > strides->repeats ? PATTERN_CONTIGUOUS : PATTERN_STRIDED;
     return is_three_quarters(strides->exact_counts[usual_slot(strides)], moves) ? PATTERN_STRIDED
                                                                                 : PATTERN_IRREGULAR;
 }
@@ -89,7 +103,7 @@ size_t strides_list(const struct strides *strides, struct pattern_stride bins[ST
         int64_t stride = strides->exact[slot];
         uint64_t times = strides->exact_counts[slot];
         if (times && stride && times < rare)
-            ranges[stride_range(stride)] += times;
+            ranges[range_of(stride)] += times;
         else if (times)
             bins[count++] =
                 (struct pattern_stride){.least = stride, .most = stride, .count = times};

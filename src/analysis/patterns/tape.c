@@ -1,10 +1,18 @@
 #include "analysis/patterns/tape.h"
 
-enum { FIRST_CAPACITY = 64 };
+#include <endian.h>
+#include <string.h>
 
-bool tape_grow(struct tape *tape, struct budget *budget)
+enum { FIRST_CAPACITY = 64, MOST_RUN_BYTES = 1 + 8 + 4, SHORT_RUN = 15 };
+
+static bool reserve(struct tape *tape, struct budget *budget, uint32_t run_count)
 {
-    uint32_t capacity = tape->capacity ? 2 * tape->capacity : FIRST_CAPACITY;
+    uint32_t needed = tape->size + run_count * MOST_RUN_BYTES;
+    if (needed <= tape->capacity)
+        return true;
+    uint32_t capacity = tape->capacity ? tape->capacity : FIRST_CAPACITY;
+    while (capacity < needed)
+        capacity *= 2;
     uint8_t *bytes = budget_grow(budget, tape->bytes, tape->capacity, capacity);
     if (!bytes) {
         tape->room = 0;
@@ -13,6 +21,59 @@ bool tape_grow(struct tape *tape, struct budget *budget)
     tape->bytes = bytes;
     tape->capacity = capacity;
     return true;
+}
+
+/* May scribble on MOST_RUN_BYTES. Returns the run's end. */
+static inline uint8_t *put_run(uint8_t *at, int64_t stride, uint32_t count)
+{
+    uint64_t code = packed_from_signed(stride), stored = htole64(code);
+    uint32_t width = (63 ^ __builtin_clzll(code | 1)) / 8 + 1;
+    memcpy(at + 1, &stored, sizeof stored);
+    if (__builtin_expect(count <= SHORT_RUN, 1)) {
+        *at = (uint8_t)(width | count << 4);
+        return at + 1 + width;
+    }
+    *at = (uint8_t)width;
+    memcpy(at + 1 + width, &count, sizeof count);
+    return at + 1 + width + sizeof count;
+}
+
+void tape_add_run(struct tape *tape, struct budget *budget, int64_t stride, uint64_t count)
+{
+    if (stride != tape->open_stride && tape->open_count) {
+        if (!tape->room || !reserve(tape, budget, 1))
+            return;
+        tape->size =
+            put_run(tape->bytes + tape->size, tape->open_stride, tape->open_count) - tape->bytes;
+        tape->open_count = 0;
+    }
+    uint32_t taken = count < tape->room ? (uint32_t)count : tape->room;
+    tape->open_stride = stride;
+    tape->open_count += taken;
+    tape->room -= taken;
+    tape->length += taken;
+}
+
+void tape_add_addresses(struct tape *tape, struct budget *budget, const uint64_t *addresses,
+                        uint32_t count)
+{
+    count = count < tape->room ? count : tape->room;
+    if (!count || !reserve(tape, budget, count))
+        return;
+    uint8_t *at = tape->bytes + tape->size;
+    uint32_t open_count = tape->open_count;
+    int64_t open_stride = open_count ? tape->open_stride : (int64_t)(addresses[0] - addresses[-1]);
+    for (const uint64_t *address = addresses; address < addresses + count; address++) {
+        int64_t stride = (int64_t)(address[0] - address[-1]);
+        /* A branch here would often be mispredicted, so the open run is written every time. */
+        size_t goes_on = -(size_t)(stride == open_stride);
+        at += (put_run(at, open_stride, open_count) - at) & ~goes_on;
+        open_count = (open_count & goes_on) + 1;
+        open_stride = stride;
+    }
+    *tape =
+        (struct tape){tape->room - count, tape->length + count, at - tape->bytes, tape->capacity,
+                      tape->bytes,        open_stride,          open_count};
 }
 
 bool tape_pack(const struct tape *tape, struct packed *runs)
@@ -30,7 +91,8 @@ bool tape_pack(const struct tape *tape, struct packed *runs)
             !packed_add(runs, count))
             return false;
     }
-    return true;
+    return !tape->open_count ||
+           (packed_add_signed(runs, tape->open_stride) && packed_add(runs, tape->open_count));
 }
 
 void tape_free(struct tape *tape, struct budget *budget)

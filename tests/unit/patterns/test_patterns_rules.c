@@ -211,8 +211,10 @@ TEST(a_site_that_lost_its_tape_starts_anew_near_the_top)
     uint64_t seed = 1;
     for (int site = 0; site < 10; site++) {
         blocks[site] = kit_block(stream, 0x1000 + 16 * site, 1, 4, 0, FLOW_NEXT);
-        scatter(stream, blocks[site], &seed, 4000 - 100 * site, NULL);
+        scatter(stream, blocks[site], &seed, site < 2 ? 4000 : 3100, NULL);
     }
+    /* The largest tapes go first. */
+    scatter(stream, blocks[9], &seed, 500, NULL);
     packed_values late = {0};
     pass_review(stream, idle);
     scatter(stream, blocks[9], &seed, 5000, &late);
@@ -222,9 +224,9 @@ TEST(a_site_that_lost_its_tape_starts_anew_near_the_top)
     struct patterns_settings settings = {.site_limit = 1, .index_limit = 1 << 20};
     struct trial trial =
         try_with(stream, (struct kit_setup){.settings = &settings, .memory_limit = 512 << 10});
-    assert_int_equal(trial.found.sites[0].accesses, 3100 + 7000);
+    assert_int_equal(trial.found.sites[0].accesses, 3600 + 7000);
     assert_int_equal(trial.found.sequence_count, 1);
-    assert_int_equal(trial.found.sequences[0].skipped, 3100 + 4999);
+    assert_int_equal(trial.found.sequences[0].skipped, 3600 + 4999);
     packed_values kept = addresses_of(trial.found.sequences);
     assert_int_equal(kept.count, 2001);
     assert_memory_equal(kept.items, late.items + 4999, 2001 * sizeof(uint64_t));

@@ -66,7 +66,7 @@ struct figures {
 
 static void count_exact(struct figures *figures, int64_t stride)
 {
-    for (int at = 0; at < 7 && stride >= INT32_MIN && stride <= INT32_MAX; at++) {
+    for (int at = 0; at < 7 && stride > -(1 << 30) && stride < 1 << 30; at++) {
         if (!figures->exact[at] || figures->exact[at] == stride) {
             figures->exact[at] = stride;
             figures->exact_counts[at]++;
@@ -75,12 +75,20 @@ static void count_exact(struct figures *figures, int64_t stride)
     }
 }
 
+static int64_t reach_of(uint32_t shape)
+{
+    int64_t reach = 1;
+    while (reach < shape_size(shape))
+        reach *= 2;
+    return shape & SHAPE_MASKED ? 128 : reach;
+}
+
 static struct figures measure(const struct twin_site *site, size_t thread_count)
 {
     struct figures figures = {0};
     struct {
         const struct visit *visit;
-        int64_t move;
+        int64_t stride;
     } *last = calloc(thread_count + 1, sizeof *last);
     ARRAY_EACH (visit, &site->visits) {
         const struct visit *before = last[visit->thread].visit;
@@ -90,15 +98,14 @@ static struct figures measure(const struct twin_site *site, size_t thread_count)
         if (!before)
             continue;
         int64_t stride = (int64_t)(visit->address - before->address);
-        int64_t reach = visit->shape & SHAPE_MASKED ? 128 : shape_size(visit->shape);
+        int64_t earlier = last[visit->thread].stride, reach = reach_of(site->visits.items[0].shape);
+        last[visit->thread].stride = stride;
         assert_true(array_push(&figures.strides, stride));
         if (!stride)
             continue;
         figures.moves++;
         figures.near += stride >= -reach && stride <= reach;
-        figures.repeats +=
-            (stride < -reach || stride > reach) && stride == last[visit->thread].move;
-        last[visit->thread].move = stride;
+        figures.repeats += (stride < -reach || stride > reach) && stride == earlier;
         count_exact(&figures, stride);
     }
     free(last);
@@ -226,8 +233,9 @@ TEST(random_streams_match_the_twin)
         struct patterns_settings settings = {1 + seed % 5, seed % 3 ? 1 << 20 : seed};
         struct kit_stream *stream = kit_random(&(struct kit_recipe){.seed = seed});
         struct kit_run *run =
-            kit_start(&patterns_analysis,
-                      &(struct kit_setup){.settings = &settings, .expands_loops = seed % 4 == 0});
+            kit_start(&patterns_analysis, &(struct kit_setup){.settings = &settings,
+                                                              .common.avoids_tuning = seed % 7 == 0,
+                                                              .expands_loops = seed % 4 == 0});
         assert_true(kit_feed_until(run, stream, kit_piece_count(stream) / 2));
         kit_collect(run);
         assert_true(kit_feed(run, stream));
