@@ -239,6 +239,17 @@ static bool resize(struct layout *layout, const struct trace_notice *notice)
     return put_span(layout, notice, kind, taken.object) && add_span(layout, taken.tag);
 }
 
+/* realloc may give back the end of a block before it tells of the new size. */
+static bool unmap(struct layout *layout, const struct trace_notice *notice)
+{
+    uint64_t first = notice->address;
+    struct span_query query = {first, first, .kinds = KIND_BIT(OBJECT_HEAP)};
+    struct span block;
+    if (spans_find(&layout->spans, &query, &block) && block.first < first)
+        return true;
+    return cut_kinds(layout, first, last_byte(first, notice->bytes), ALL_KINDS);
+}
+
 static bool end_stack(struct layout *layout)
 {
     if (layout->thread >= layout->stacks.capacity || !layout->stacks.items[layout->thread].kinds)
@@ -362,9 +373,7 @@ bool layout_take_notice(struct layout *layout, const struct trace_notice *notice
     case NOTICE_MAP:
         return notice->bytes == 0 || allocate(layout, notice, OBJECT_MAPPING);
     case NOTICE_UNMAP:
-        return notice->bytes == 0 ||
-               cut_kinds(layout, notice->address, last_byte(notice->address, notice->bytes),
-                         ALL_KINDS);
+        return notice->bytes == 0 || unmap(layout, notice);
     case NOTICE_STACK:
         return notice->bytes == 0 || add_stack(layout, notice);
     case NOTICE_MODULE:

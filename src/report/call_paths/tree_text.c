@@ -39,6 +39,7 @@ static bool is_skipped(const struct merged_paths *merged, const struct content *
     return path->counts.own[merged->weight] <= merged->total[merged->weight] / 20 &&
            path->counts.own[merged->weight] < path->counts.inclusive[merged->weight] &&
            ((mark && strcmp(mark, "@plt") == 0) || strcmp(name, "_start") == 0 ||
+            strcmp(name, "_dl_start_user") == 0 ||
             strncmp(name, "__libc_start_", strlen("__libc_start_")) == 0);
 }
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "report/objects/merged_objects.h"
+#include "report/printable.h"
 
 /* clang-format off */
 #define TRAFFIC_COLUMNS                                                                            \
@@ -17,9 +18,10 @@
     {"l4_misses", "L4 miss", SHOW_COUNT, NULL}
 #define LABEL_COLUMNS                                                                              \
     {NULL, "kind", SHOW_WORD, NULL},                                                               \
-    {NULL, "object", SHOW_NAME, NULL},                                                             \
-    {NULL, "where", SHOW_FILE, NULL}
+    {NULL, "object", SHOW_WORD, NULL}
 /* clang-format on */
+
+enum { LABEL_WIDTH = 30, SHORT_LABEL_WIDTH = 18, LEAST_NAME_WIDTH = 12 };
 
 static const char *const kind_names[OBJECT_KINDS] = {"none",    "heap",  "mapping", "global",
                                                      "section", "stack", "tag"};
@@ -76,28 +78,44 @@ static const char *module_of(const struct merged_object *object)
     return object->site ? object->site->module : object->module;
 }
 
-static void row_where(struct row *row, const struct merged_object *object)
-{
-    if (object->site && object->site->file)
-        row_format(row, "%s:%d", object->site->file, object->site->line);
-    else
-        row_text(row, module_of(object));
-}
-
 static const char *short_kind(const struct merged_object *object)
 {
-    const char *name = object->name, *prefix = "operator ";
-    if (!is_allocated(object) || !name)
-        return kind_names[object->kind];
-    return strncmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : name;
+    return is_allocated(object) && object->name ? object->name : kind_names[object->kind];
+}
+
+/* A site's line, or the library that holds the object; else empty. */
+static struct figure place_of_object(const struct merged_object *object)
+{
+    if (object->site && object->site->file)
+        return figure_format("%.40s:%d", basename(object->site->file), object->site->line);
+    const char *module = module_of(object) ? basename(module_of(object)) : "";
+    const char *suffix = strstr(module, ".so");
+    return figure_format("%.*s", suffix ? (int)(suffix - module) % 40 : 0, module);
+}
+
+static void row_name(struct row *row, const struct content *content,
+                     const struct merged_object *object, size_t width)
+{
+    struct figure place = place_of_object(object);
+    size_t taken = place.text[0] ? strlen(place.text) + strlen(" ()") : 0;
+    bool is_full = content->options->full_names, has_room = taken + LEAST_NAME_WIDTH <= width;
+    char *name = printable(name_of(object));
+    row->failed |= !name;
+    if (name && !is_full)
+        shorten_name(name, has_room ? width - taken : width);
+    if (taken && (has_room || is_full))
+        row_format(row, "%s (%s)", name ?: "", place.text);
+    else
+        row_format(row, "%s", object->site && object->site->file ? place.text : name ?: "");
+    free(name);
 }
 
 /* Fills in LABEL_COLUMNS. */
-static void row_label(struct row *row, const struct merged_object *object)
+static void row_label(struct row *row, const struct content *content,
+                      const struct merged_object *object)
 {
     row_text(row, short_kind(object));
-    row_text(row, name_of(object));
-    row_where(row, object);
+    row_name(row, content, object, LABEL_WIDTH);
 }
 
 static void row_time(struct row *row, int64_t time)
@@ -150,7 +168,7 @@ static void describe_object(const struct content *content, size_t index, struct 
 {
     const struct merged_object *object = &merged_of(content)->objects.items[index];
     row_count(row, index);
-    row_label(row, object);
+    row_label(row, content, object);
     row_identity(row, object);
     row_traffic(row, content, object->traffic);
     row_size_and_life(row, object);
@@ -206,19 +224,17 @@ static const struct view view_objects = {
 static void describe_size(const struct content *content, size_t index, struct row *row)
 {
     const struct merged_object *object = &merged_of(content)->objects.items[index];
-    row_label(row, object);
+    row_label(row, content, object);
     row_size_and_life(row, object);
 }
 
-/* The stacks' size is only reserved, and the loader's mappings hold what modules list already. */
+/* The stacks' size is only reserved, and sections hold the variables. */
 static bool stand_size(const struct content *content, struct standing *standing)
 {
     const struct merged_object *object = &merged_of(content)->objects.items[standing->row];
     standing->weight = object->size.peak_live_bytes;
     standing->name = name_of(object);
-    bool is_loaders = object->kind == OBJECT_MAPPING && module_of(object) &&
-                      strncmp(basename(module_of(object)), "ld-", 3) == 0;
-    return is_selected(content, object) && object->size.allocations && !is_loaders &&
+    return is_selected(content, object) && object->size.allocations &&
            object->kind != OBJECT_STACK && object->kind != OBJECT_SECTION;
 }
 
@@ -284,11 +300,7 @@ static void describe_use(const struct content *content, size_t index, struct row
     const struct merged_object *object = &merged_of(content)->objects.items[use->object];
     row_count(row, use->object);
     row_text(row, name_of(object));
-    if (object->site && object->site->file)
-        row_format(row, "%s %s:%d", short_kind(object), basename(object->site->file),
-                   object->site->line);
-    else
-        row_text(row, name_of(object));
+    row_name(row, content, object, SHORT_LABEL_WIDTH);
     row_line(row, content, use->instruction);
     row_traffic(row, content, use->traffic);
 }
@@ -307,7 +319,7 @@ static const struct view view_uses = {
     .key = "lines",
     .columns = (const struct view_column[]){{"object", NULL, SHOW_ID, NULL},
                                             {"name", NULL, SHOW_NAME, NULL},
-                                            {NULL, "object", SHOW_NAME, NULL},
+                                            {NULL, "object", SHOW_WORD, NULL},
                                             LINE_COLUMNS,
                                             TRAFFIC_COLUMNS,
                                             {0}},

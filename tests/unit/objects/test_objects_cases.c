@@ -120,6 +120,19 @@ static void a_remapping_keeps_its_site_and_tag(void **state)
     subject_stop(&subject);
 }
 
+static void realloc_may_unmap_before_it_tells(void **state)
+{
+    (void)state;
+    struct kit_stream *stream = kit_create();
+    notify(stream, NOTICE_ALLOCATE, GIB + 16, 100000, 0, "malloc");
+    notify(stream, NOTICE_UNMAP, GIB + 4096, 200000, 0, NULL);
+    notify(stream, NOTICE_RESIZE, 2 * GIB, 150000, GIB + 16, "realloc");
+    struct subject subject = analyse(stream, 0);
+    assert_int_equal(object(&subject, "malloc")->bytes_allocated, 150000);
+    assert_int_equal(object(&subject, "malloc")->last_release, OBJECT_NEVER);
+    subject_stop(&subject);
+}
+
 static void a_tag_on_unknown_memory_needs_a_size(void **state)
 {
     (void)state;
@@ -165,6 +178,7 @@ int main(void)
         cmocka_unit_test(many_blocks_may_be_live),
         cmocka_unit_test(a_pool_gets_its_memory_back),
         cmocka_unit_test(a_remapping_keeps_its_site_and_tag),
+        cmocka_unit_test(realloc_may_unmap_before_it_tells),
         cmocka_unit_test(a_tag_on_unknown_memory_needs_a_size),
         cmocka_unit_test(no_access_is_lost),
     };
