@@ -170,7 +170,11 @@ def test_inclusive_counts_equal_a_twin_on_lackeys_trace(work, name):
     report = work.count(trace.program, options=OPTION)
     found = {row["function"]: row["inclusive_instructions"]
              for row in report["call_paths"]["functions"]}
-    # objdump may choose another alias of a function, and has no name for a stub.
-    shared = found.keys() & inclusive.keys()
-    assert len(shared) >= len(inclusive) / 2
-    assert {name: found[name] for name in shared} == {name: inclusive[name] for name in shared}
+    # objdump may choose another alias of a function, and lumps the stubs together.
+    names = {int(row["address"], 16): row["name"] for row in report["functions"]}
+    symbols = map(str.split, work.native("nm", "--defined-only", trace.program).stdout.splitlines())
+    shared = {symbol: names[int(address, 16)] for address, _, symbol in symbols
+              if symbol in inclusive and int(address, 16) in names}
+    assert len(shared) >= len(inclusive) - 2
+    assert {symbol: found[name] for symbol, name in shared.items()} == {
+        symbol: inclusive[symbol] for symbol in shared}
