@@ -86,12 +86,17 @@ static void write_options(const struct content *content, FILE *buffer)
 
 static void write_host(const struct content *content, FILE *buffer)
 {
-    const struct profile_run *first = content->profile->runs.items;
+    const struct profile_run *first = NULL;
     bool differs = false;
-    for (size_t i = 1; i < content->profile->runs.count; i++)
-        differs |= strcmp(first[i].host_name, first->host_name) != 0;
-    fprintf(buffer, "%s: %s, %d CPU%s%s", first->host_name, first->cpu_model, first->cpu_count,
-            first->cpu_count == 1 ? "" : "s", differs ? " (and other hosts)" : "");
+    ARRAY_EACH (run, &content->profile->runs) {
+        if (content_is_traced(content, run - content->profile->runs.items))
+            continue;
+        first = first ?: run;
+        differs |= strcmp(run->host_name, first->host_name) != 0;
+    }
+    if (first)
+        fprintf(buffer, "%s: %s, %d CPU%s%s", first->host_name, first->cpu_model, first->cpu_count,
+                first->cpu_count == 1 ? "" : "s", differs ? " (and other hosts)" : "");
 }
 
 static void write_time(const struct content *content, FILE *buffer)
@@ -145,19 +150,18 @@ static void write_filters(const struct content *content, FILE *buffer)
 bool text_put_head(const struct content *content, FILE *out)
 {
     static const struct {
-        const char *label;
+        const char *label, *label_for_traces;
         entry_writer *write;
-        bool is_of_live_runs;
-    } entries[] = {{"Command", write_command, false}, {"Options", write_options, false},
-                   {"Host", write_host, true},        {"Time", write_time, true},
-                   {"Ending", write_ending, true},    {"Only", write_filters, false}};
-    bool has_live_run = false;
+    } entries[] = {{"Command", "Trace", write_command}, {"Options", "Options", write_options},
+                   {"Host", NULL, write_host},          {"Time", NULL, write_time},
+                   {"Ending", NULL, write_ending},      {"Only", "Only", write_filters}};
+    bool has_live_run = false, written = true;
     for (size_t run = 0; run < content->profile->runs.count; run++)
         has_live_run |= !content_is_traced(content, run);
-    bool written = true;
-    for (size_t i = 0; content->profile->runs.count && i < LENGTH_OF(entries); i++)
-        if (has_live_run || !entries[i].is_of_live_runs)
-            written &= put_entry(content, entries[i].label, entries[i].write, out);
+    for (size_t i = 0; content->profile->runs.count && i < LENGTH_OF(entries); i++) {
+        const char *label = has_live_run ? entries[i].label : entries[i].label_for_traces;
+        written &= !label || put_entry(content, label, entries[i].write, out);
+    }
     ARRAY_EACH (note, &content->notes)
         written &= put_text("Note", *note, SIZE_MAX, out);
     return written;

@@ -80,7 +80,7 @@ static void describe_rank(const struct content *content, size_t index, struct ro
     int32_t process = profile->threads.items[ranks->members[rank->first_member]].process;
     const struct profile_run *run = &profile->runs.items[profile->processes.items[process].run];
     row_id(row, rank->subject);
-    row_text(row, run->host_name);
+    row_text(row, traced_has_process(&content->tally.traced, process) ? NULL : run->host_name);
     row_count(row, rank->member_count);
 }
 

@@ -50,6 +50,13 @@ static void add_caches(struct row *row, const struct profile_run *run)
     row_end_list(row, list);
 }
 
+static void add_host(struct row *row, const struct profile_run *run, bool is_traced)
+{
+    row_text(row, is_traced ? NULL : run->host_name);
+    row_text(row, is_traced ? NULL : run->cpu_model);
+    row_id(row, is_traced ? PROFILE_NONE : run->cpu_count);
+}
+
 static size_t count_runs(const struct content *content)
 {
     return content->profile->runs.count;
@@ -72,9 +79,7 @@ static void describe_run(const struct content *content, size_t index, struct row
     row_count(row, run->is_snapshot);
     row_count(row, run->instructions_left_out);
     add_strings(row, &run->notes);
-    row_text(row, run->host_name);
-    row_text(row, run->cpu_model);
-    row_id(row, run->cpu_count);
+    add_host(row, run, content_is_traced(content, index));
     add_caches(row, run);
     row_text(row, run->sonde_version);
 }
