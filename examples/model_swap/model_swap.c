@@ -70,14 +70,17 @@ static double rate(const struct hits *hits)
 static void on_interval(void *context, int32_t label)
 {
     struct simulator *simulator = context;
-    struct phase *phase =
-        label != NO_PHASE && label < MOST_PHASES ? &simulator->phases[label] : NULL;
-    if (phase && label == simulator->forecast && !simulator->stand_in) {
-        add_hits(&phase->measured, simulator->interval.hits, simulator->interval.accesses);
-        phase->intervals_measured++;
+    bool was_modelled = !simulator->stand_in;
+    simulator->stand_in = NULL;
+    if (label != NO_PHASE && label < MOST_PHASES) {
+        struct phase *phase = &simulator->phases[label];
+        if (was_modelled && label == simulator->forecast) {
+            add_hits(&phase->measured, simulator->interval.hits, simulator->interval.accesses);
+            phase->intervals_measured++;
+        }
+        if (phase->intervals_measured >= TRAINING_INTERVALS)
+            simulator->stand_in = &phase->measured;
     }
-    bool is_known = phase && phase->intervals_measured >= TRAINING_INTERVALS;
-    simulator->stand_in = is_known ? &phase->measured : NULL;
     simulator->forecast = label;
     simulator->interval = (struct hits){0, 0};
 }

@@ -249,7 +249,8 @@ static void test_chunks_and_processes(void **state)
         kit_step(stream, nop);
     struct saved saved = save(stream, ".zip", 2, 2);
     assert_int_equal(saved.member_starts.count, 3);
-    assert_int_equal(saved.member_starts.items[1], OPENING + 4);
+    assert_memory_equal(saved.member_starts.items, ((size_t[]){0, OPENING + 4}),
+                        2 * sizeof(size_t));
     /* The opening has seven markers. The second process is an exec, and gets ids of its own. */
     ASSERT_RECORDS(saved.records.items + OPENING, {47, 1, 0x90}, {10, 1, 0x100}, {10, 1, 0x100},
                    {MARKER, 21, 0}, {MARKER, 22, 7 + 3}, {MARKER, 2, ANY}, {MARKER, 3, ANY},
