@@ -11,9 +11,10 @@ unit_test_packages=(clang dwz gfortran libc6-dbg libcmocka-dev libomp-dev)
 # PACKAGE:COMMAND is not installed if the command is there, since these often come from elsewhere.
 system_test_packages=(
     clang default-jdk-headless:javac gfortran hpcc libc6-dbg libmpich-dev libomp-dev
-    libopenblas-dev libopenmpi-dev libpython3.11-testsuite locales make mpich nodejs:node
-    openmpi-bin perl procps python3-numpy python3-pytest python3-pytest-xdist sqlite3 valgrind
+    libopenblas-dev libopenmpi-dev libpython3.11-testsuite locales lz4 make mpich nodejs:node
+    openmpi-bin perl procps python3-numpy python3-pytest python3-pytest-xdist sqlite3 valgrind zstd
 )
+fuzz_packages=(clang libclang-rt-dev lz4 python3 zstd)
 bench_packages=(gzip python3 sqlite3 valgrind)
 
 is_installed() {
@@ -54,4 +55,5 @@ need_build_packages() { need_packages "${build_packages[@]}"; }
 need_lint_packages() { need_packages "${lint_packages[@]}"; }
 need_unit_test_packages() { need_packages "${unit_test_packages[@]}"; }
 need_system_test_packages() { need_packages "${system_test_packages[@]}"; }
+need_fuzz_packages() { need_packages "${fuzz_packages[@]}"; }
 need_bench_packages() { need_packages "${bench_packages[@]}"; }
