@@ -1,0 +1,124 @@
+/* From the state to the rows of profile/tables_reuse.h. */
+#include "analysis/reuse/state.h"
+#include "profile/packed.h"
+
+_Static_assert((int)REUSE_PAGE <= (int)REUSE_MOST_ROW_DISTANCES, "a page of counts is one row");
+
+/* Unless it samples, the meter does not count touches. */
+static uint64_t touches_of(const struct reuse_state *state, const struct reuse_totals *totals)
+{
+    return state->context.common->samples ? totals->touches : reuse_bucket_sum(totals->buckets);
+}
+
+static int add_threads(const struct reuse_state *state, struct findings *findings,
+                       struct error *error)
+{
+    for (uint32_t t = 0; t < state->thread_count; t++) {
+        struct reuse_totals totals = state->threads.items[t].totals, start = state->turn_start;
+        if (t == state->thread)
+            reuse_add_since(state, &start, &totals);
+        struct reuse_bucket_bytes room;
+        struct reuse_thread row = {.thread = t,
+                                   .touches = touches_of(state, &totals),
+                                   .buckets = reuse_buckets_encode(totals.buckets, &room)};
+        if (findings_add(findings, &reuse_threads_table, &row, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int add_phases(const struct reuse_state *state, struct findings *findings,
+                      struct error *error)
+{
+    for (size_t p = 0; p < state->phases.capacity; p++) {
+        const struct reuse_totals *totals = &state->phases.items[p];
+        struct reuse_bucket_bytes room;
+        struct reuse_phase row = {.phase = (int32_t)p - 1,
+                                  .touches = touches_of(state, totals),
+                                  .buckets = reuse_buckets_encode(totals->buckets, &room)};
+        if (row.touches && findings_add(findings, &reuse_phases_table, &row, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int add_sites(const struct reuse_state *state, struct findings *findings,
+                     struct error *error)
+{
+    const struct reuse_counts *counts = &state->shared.counts;
+    for (size_t s = 0, index = 0; s < state->site_count; s++) {
+        uint64_t buckets[REUSE_BUCKETS];
+        for (size_t b = 0; b < REUSE_BUCKETS; b++, index++)
+            buckets[b] =
+                reuse_counts_value(counts, COUNTER_OF_SITE, index, counts->sites.items[index]);
+        if (reuse_bucket_sum(buckets) == 0)
+            continue;
+        const struct trace_site *site = &state->context.code->sites[s];
+        struct reuse_bucket_bytes room;
+        struct reuse_site row = {.instruction = site->instruction,
+                                 .is_store = site->is_store,
+                                 .buckets = reuse_buckets_encode(buckets, &room)};
+        if (findings_add(findings, &reuse_sites_table, &row, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* Leaves out the zeros at both ends. */
+static int add_counts(const uint64_t *counts, size_t count, uint64_t first, uint64_t step,
+                      struct findings *findings, struct error *error)
+{
+    while (count > 0 && counts[count - 1] == 0)
+        count--;
+    if (count == 0)
+        return 0;
+    for (; *counts == 0; counts++, count--)
+        first += step;
+    struct reuse_distances row = {.first = first, .step = step};
+    struct packed series = {0};
+    size_t added = 0;
+    for (; added < count && packed_add(&series, counts[added]); added++)
+        row.touches += counts[added];
+    int result = added == count && packed_blob(&series, &row.counts)
+                     ? findings_add(findings, &reuse_distances_table, &row, error)
+                     : error_no_memory(error);
+    packed_free(&series);
+    return result;
+}
+
+static int add_pages(const struct reuse_counts *counts, enum reuse_counter kind,
+                     struct findings *findings, struct error *error)
+{
+    const bool is_sampled = kind == COUNTER_OF_SAMPLED_DISTANCE;
+    const struct address_map *map = is_sampled ? &counts->sampled_distances : &counts->distances;
+    const uint64_t step = is_sampled ? REUSE_SAMPLE_RATE : 1;
+    for (size_t l = 0; l < map->leaf_count; l++) {
+        const struct address_leaf *leaf = &map->leaves.items[l];
+        const uint32_t *lows = leaf->items;
+        uint64_t page[REUSE_PAGE];
+        for (size_t i = 0; i < REUSE_PAGE; i++)
+            page[i] = reuse_counts_value(counts, kind, leaf->first_key + i, lows[i]);
+        if (add_counts(page, REUSE_PAGE, leaf->first_key * step, step, findings, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int reuse_collect(void *opaque, uint64_t time, struct findings *findings, struct error *error)
+{
+    (void)time;
+    const struct reuse_state *state = opaque;
+    const struct reuse_settings *settings = state->context.settings;
+    const struct reuse_counts *counts = &state->shared.counts;
+    if (state->context.common->samples)
+        findings_mark_estimate(findings);
+    struct reuse_setting setting = {.line_bytes = settings->line_bytes,
+                                    .accesses = settings->accesses};
+    if (findings_add(findings, &reuse_settings_table, &setting, error) < 0 ||
+        add_threads(state, findings, error) < 0 || add_phases(state, findings, error) < 0 ||
+        add_sites(state, findings, error) < 0 ||
+        add_counts(counts->near, REUSE_NEAR, 0, 1, findings, error) < 0 ||
+        add_pages(counts, COUNTER_OF_DISTANCE, findings, error) < 0)
+        return -1;
+    return add_pages(counts, COUNTER_OF_SAMPLED_DISTANCE, findings, error);
+}

@@ -1,0 +1,16 @@
+/* Takes loops a line at a time, by plans that are learnt from forms that come often. */
+#pragma once
+
+#include "analysis/reuse/batch.h"
+
+/* All zeros, but for the budget, is empty. */
+struct reuse_loops {
+    struct budget *budget;
+    struct plan_slot *slots;
+    size_t plan_bytes;
+};
+
+void reuse_loops_free(struct reuse_loops *loops);
+/* The batch must be empty, and is afterwards. False if memory ran out. */
+bool reuse_loops_take(struct reuse_loops *loops, struct reuse_batch *batch,
+                      const struct trace_loop *loop);

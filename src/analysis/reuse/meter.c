@@ -1,0 +1,194 @@
+/* --sample cuts a thread's touches into epochs, and estimates two kinds of reuse apart.
+ *
+ * Reuses within an epoch are many and short. They are measured exactly in one epoch, chosen at
+ * random, of each round, and weighted by the round's length. Rounds grow with the run, up to 32.
+ *
+ * A line's first touch in an epoch may reach back any distance. It is measured all the time, but
+ * only for one line, chosen by a hash, of every 32 neighbours; counts and distances are multiplied
+ * by 32. The hottest line counts only once an epoch here, so it matters little whether it is
+ * chosen.
+ *
+ * The first epoch is long and wholly measured, so that a short run is exact. */
+#include "analysis/reuse/meter.h"
+
+enum {
+    EPOCH = 1 << 16, /* touches */
+    FIRST_EPOCH = 32 * EPOCH,
+    LONGEST_ROUND = 32,
+    MOST_STALE_LINES = 1 << 18, /* of earlier epochs, in the stack of all lines */
+    PICK_BLOCK = 64,
+};
+
+void reuse_meter_init(struct reuse_meter *meter, struct reuse_shared *shared, bool samples)
+{
+    *meter = (struct reuse_meter){.shared = shared,
+                                  .weight = 1,
+                                  .samples = samples,
+                                  .epoch_end = FIRST_EPOCH,
+                                  .is_first_epoch = true};
+}
+
+static void drop(struct epoch_stack *stack)
+{
+    reuse_stack_destroy(stack->stack);
+    stack->stack = NULL;
+}
+
+void reuse_meter_free(struct reuse_meter *meter)
+{
+    drop(&meter->whole);
+    drop(&meter->sampled);
+}
+
+static bool measure(struct reuse_shared *shared, struct epoch_stack *stack,
+                    const struct touches *touches)
+{
+    if (!stack->stack)
+        stack->stack = reuse_stack_create(shared->counts.budget, shared->counts.is_tuned);
+    return stack->stack && reuse_stack_touch(stack->stack, touches, &shared->reuses);
+}
+
+static bool take_exactly(struct reuse_meter *meter, const struct touches *touches)
+{
+    struct reuse_shared *shared = meter->shared;
+    return measure(shared, &meter->whole, touches) &&
+           reuse_counts_add_all(&shared->counts, &shared->reuses, touches->sites);
+}
+
+/* Leaves the distances in `shared`, in the touches' order. */
+static bool measure_in_order(struct reuse_shared *shared, struct epoch_stack *stack,
+                             const struct touches *touches)
+{
+    const struct reuses *reuses = &shared->reuses;
+    if (!measure(shared, stack, touches))
+        return false;
+    for (size_t i = 0; i < reuses->near_count; i++)
+        shared->distances[reuses->near[i].touch] = reuses->near[i].distance;
+    for (size_t i = 0; i < reuses->far_count; i++)
+        shared->distances[reuses->far[i].touch] = reuses->far[i].distance;
+    return true;
+}
+
+/* The epoch's lines are the top of the stack. */
+static bool is_first_in_epoch(struct epoch_stack *stack, uint32_t distance)
+{
+    bool is_first = distance >= stack->epoch_lines;
+    stack->epoch_lines += is_first;
+    return is_first;
+}
+
+static bool take_within_epoch(struct reuse_meter *meter, const struct touches *touches)
+{
+    struct reuse_shared *shared = meter->shared;
+    if (!measure_in_order(shared, &meter->whole, touches))
+        return false;
+    for (size_t i = 0; i < touches->count; i++)
+        if (!is_first_in_epoch(&meter->whole, shared->distances[i]) &&
+            !reuse_counts_add(&shared->counts, touches->sites[i], shared->distances[i],
+                              meter->weight))
+            return false;
+    return true;
+}
+
+REUSE_INLINE bool is_sampled(uint32_t line)
+{
+    uint32_t hash = (line >> REUSE_SAMPLE_BITS) * 0x9e3779b1;
+    hash = (hash ^ hash >> 15) * 0x85ebca6b;
+    return hash >> (32 - REUSE_SAMPLE_BITS) == line % REUSE_SAMPLE_RATE;
+}
+
+/* A bit for each sampled line of PICK_BLOCK. */
+REUSE_INLINE uint64_t sampled_in_block(const uint64_t *lines)
+{
+    uint32_t low = 0, high = 0;
+    for (uint32_t i = 0; i < 32; i++) {
+        low |= (uint32_t)is_sampled(lines[i]) << i;
+        high |= (uint32_t)is_sampled(lines[32 + i]) << i;
+    }
+    return (uint64_t)high << 32 | low;
+}
+
+/* A sampled line goes by the number of its neighbourhood, so that the stack's leaves are full. */
+REUSE_INLINE size_t pick(struct reuse_shared *shared, const struct touches *touches)
+{
+    size_t count = 0;
+    for (size_t first = 0; first < touches->count; first += PICK_BLOCK) {
+        uint64_t bits = sampled_in_block(touches->lines + first);
+        if (touches->count - first < PICK_BLOCK)
+            bits &= (UINT64_C(1) << (touches->count - first)) - 1;
+        for (; bits; bits &= bits - 1, count++) {
+            size_t i = first + __builtin_ctzll(bits);
+            shared->sampled_lines[count] = touches->lines[i] >> REUSE_SAMPLE_BITS;
+            shared->sampled_sites[count] = touches->sites[i];
+        }
+    }
+    return count;
+}
+
+REUSE_TUNED static size_t pick_tuned(struct reuse_shared *shared, const struct touches *touches)
+{
+    return pick(shared, touches);
+}
+
+/* Shifts are dropped: they change a distance by less than a batch, and seldom by much. */
+static bool take_across_epochs(struct reuse_meter *meter, const struct touches *all)
+{
+    struct reuse_shared *shared = meter->shared;
+    struct touches touches = {shared->counts.is_tuned ? pick_tuned(shared, all) : pick(shared, all),
+                              shared->sampled_lines, shared->sampled_sites, NULL};
+    if (touches.count && !measure_in_order(shared, &meter->sampled, &touches))
+        return false;
+    for (size_t i = 0; i < touches.count && !meter->is_first_epoch; i++)
+        if (is_first_in_epoch(&meter->sampled, shared->distances[i]) &&
+            !reuse_counts_add_sampled(&shared->counts, touches.sites[i], shared->distances[i]))
+            return false;
+    return true;
+}
+
+static void start_round(struct reuse_meter *meter)
+{
+    uint64_t epochs = meter->touches / FIRST_EPOCH;
+    meter->round_epochs = meter->epochs_left = epochs < LONGEST_ROUND ? epochs : LONGEST_ROUND;
+    meter->random = meter->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+    meter->chosen_epoch = (meter->random >> 32) * meter->round_epochs >> 32;
+}
+
+static void start_epoch(struct reuse_meter *meter)
+{
+    if (meter->epochs_left == 0)
+        start_round(meter);
+    meter->weight = --meter->epochs_left == meter->chosen_epoch ? meter->round_epochs : 0;
+    meter->epoch_end = meter->touches + EPOCH;
+    meter->is_first_epoch = false;
+    meter->whole.epoch_lines = meter->sampled.epoch_lines = 0;
+    if (meter->whole.stack && reuse_stack_lines(meter->whole.stack) > MOST_STALE_LINES)
+        drop(&meter->whole);
+}
+
+static bool take_sample(struct reuse_meter *meter, const struct touches *touches)
+{
+    if (meter->weight &&
+        !(meter->is_first_epoch ? take_exactly : take_within_epoch)(meter, touches))
+        return false;
+    if (!take_across_epochs(meter, touches))
+        return false;
+    meter->touches += touches->count;
+    meter->shared->counts.totals.touches += touches->count;
+    if (meter->touches >= meter->epoch_end)
+        start_epoch(meter);
+    return true;
+}
+
+bool reuse_meter_take(struct reuse_meter *meter, const struct touches *touches)
+{
+    return meter->samples ? take_sample(meter, touches) : take_exactly(meter, touches);
+}
+
+bool reuse_meter_take_known(struct reuse_meter *meter, uint32_t site, uint32_t distance,
+                            uint32_t times)
+{
+    struct reuse_counts *counts = &meter->shared->counts;
+    meter->touches += times;
+    counts->totals.touches += times;
+    return !meter->weight || reuse_counts_add(counts, site, distance, times * meter->weight);
+}

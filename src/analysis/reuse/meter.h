@@ -1,0 +1,41 @@
+/* Measures one thread's touches, exactly or by sampling, and counts what it finds. */
+#pragma once
+
+#include "analysis/reuse/counts.h"
+
+/* What the threads of a process share. */
+struct reuse_shared {
+    struct reuse_counts counts;
+    struct reuses reuses;
+    /* With --sample only. */
+    uint32_t distances[REUSE_BATCH];
+    uint64_t sampled_lines[REUSE_BATCH];
+    uint32_t sampled_sites[REUSE_BATCH];
+};
+
+struct epoch_stack {
+    struct reuse_stack *stack; /* NULL until it is needed */
+    uint32_t epoch_lines;      /* how many different lines it has seen in this epoch */
+};
+
+struct reuse_meter {
+    struct reuse_shared *shared;
+    struct epoch_stack whole;
+    uint32_t weight; /* how many touches each one stands for; 0 in an epoch that is passed over */
+
+    bool samples;
+    struct epoch_stack sampled;
+    uint64_t touches, epoch_end;
+    bool is_first_epoch;
+    uint32_t round_epochs, epochs_left, chosen_epoch;
+    uint64_t random;
+};
+
+void reuse_meter_init(struct reuse_meter *meter, struct reuse_shared *shared, bool samples);
+void reuse_meter_free(struct reuse_meter *meter);
+
+/* These return false if memory ran out. */
+bool reuse_meter_take(struct reuse_meter *meter, const struct touches *touches);
+/* Reuses whose distance is known, of lines that were touched in the batch to come. */
+bool reuse_meter_take_known(struct reuse_meter *meter, uint32_t site, uint32_t distance,
+                            uint32_t times);

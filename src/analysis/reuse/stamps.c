@@ -1,0 +1,44 @@
+#include "analysis/reuse/stamps.h"
+
+enum { FREE_LEAVES = 4096, LINES_THAT_EARN_A_LEAF = STAMP_LEAF / 4 };
+
+void reuse_stamps_init(struct stamps *stamps, struct budget *budget)
+{
+    address_map_init(&stamps->map, budget, sizeof(uint32_t), STAMP_LEAF_BITS);
+}
+
+void reuse_stamps_free(struct stamps *stamps)
+{
+    reuse_strays_free(&stamps->strays, stamps->map.budget);
+    address_map_free(&stamps->map);
+}
+
+static uint32_t *leaf_of(struct stamps *stamps, uint64_t line)
+{
+    uint32_t *leaf = address_map_find_leaf(&stamps->map, line);
+    if (!leaf &&
+        stamps->map.leaf_count < FREE_LEAVES + stamps->lines_in_leaves / LINES_THAT_EARN_A_LEAF)
+        leaf = address_map_add_leaf(&stamps->map, line);
+    if (leaf) {
+        size_t recent = (line >> STAMP_LEAF_BITS) % STAMP_RECENT;
+        stamps->recent_last_lines[recent] = line | (STAMP_LEAF - 1);
+        stamps->recent_leaves[recent] = leaf;
+    }
+    return leaf;
+}
+
+uint32_t reuse_stamps_swap_slowly(struct stamps *stamps, uint64_t line, uint32_t stamp)
+{
+    struct budget *budget = stamps->map.budget;
+    uint32_t *leaf = leaf_of(stamps, line), previous = 0;
+    if (!leaf) {
+        stamps->has_failed |= !reuse_strays_swap(&stamps->strays, budget, line, stamp, &previous);
+        return previous;
+    }
+    previous = leaf[line % STAMP_LEAF];
+    leaf[line % STAMP_LEAF] = stamp;
+    if (previous)
+        return previous;
+    stamps->lines_in_leaves++;
+    return stamps->strays.count ? reuse_strays_remove(&stamps->strays, budget, line) : 0;
+}

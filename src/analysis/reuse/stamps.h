@@ -1,0 +1,53 @@
+/* For every line, the stamp of its last touch, or 0.
+ *
+ * Stamps lie in leaves, which are arrays for 512 neighbouring lines. Leaves are fast, but wasteful
+ * if few of their lines are touched. So they are rationed, to 8 MiB and 16 bytes for each line that
+ * they hold. A line that gets no leaf is a stray, and moves in when it is touched and has one. */
+#pragma once
+
+#include "analysis/address_map.h"
+#include "analysis/reuse/strays.h"
+
+enum { STAMP_LEAF_BITS = 9, STAMP_LEAF = 1 << STAMP_LEAF_BITS, STAMP_RECENT = 1024 };
+
+struct stamps {
+    /* Leaves by the low bits of their numbers, which saves hashing and probing. */
+    uint64_t recent_last_lines[STAMP_RECENT]; /* 0 for none */
+    uint32_t *recent_leaves[STAMP_RECENT];
+
+    struct address_map map;
+    size_t lines_in_leaves;
+    struct strays strays;
+    bool has_failed; /* memory ran out, and a stamp was lost */
+};
+
+/* `stamps` must be all zeros. */
+void reuse_stamps_init(struct stamps *stamps, struct budget *budget);
+void reuse_stamps_free(struct stamps *stamps);
+/* The rare part of stamps_swap(). */
+uint32_t reuse_stamps_swap_slowly(struct stamps *stamps, uint64_t line, uint32_t stamp);
+
+/* Gives the line a stamp, and returns the one it had. */
+static inline uint32_t stamps_swap(struct stamps *stamps, uint64_t line, uint32_t stamp)
+{
+    size_t recent = (line >> STAMP_LEAF_BITS) % STAMP_RECENT;
+    if (__builtin_expect(stamps->recent_last_lines[recent] == (line | (STAMP_LEAF - 1)), 1)) {
+        uint32_t *slot = &stamps->recent_leaves[recent][line % STAMP_LEAF], previous = *slot;
+        if (__builtin_expect(previous != 0, 1)) {
+            *slot = stamp;
+            return previous;
+        }
+    }
+    return reuse_stamps_swap_slowly(stamps, line, stamp);
+}
+
+static inline size_t stamps_lines(const struct stamps *stamps)
+{
+    return stamps->lines_in_leaves + stamps->strays.count;
+}
+
+/* About how many places a walk over all stamps visits. */
+static inline size_t stamps_slots(const struct stamps *stamps)
+{
+    return stamps->map.leaf_count * STAMP_LEAF + stamps->strays.count;
+}
