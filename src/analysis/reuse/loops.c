@@ -14,6 +14,7 @@ enum {
     MISSES_BEFORE_PLAN = 32, /* making a plan costs about as much as doing without this often */
     MOST_PLAN_BYTES = 8 << 20,
 };
+#define LONGEST_WAY (INT64_MAX / 2 / LOOP_MAX_LANES)
 
 struct plan_slot {
     struct plan *plan;
@@ -52,14 +53,14 @@ void reuse_loops_free(struct reuse_loops *loops)
     budget_give_back(loops->budget, loops->slots, SLOTS * sizeof *loops->slots);
 }
 
-/* False if the lane wraps around the address space. */
+/* False if the lane wraps around the address space, or goes so far that its family could. */
 static bool range_of(const struct trace_lane *lane, uint32_t iterations, unsigned line_bits,
                      struct line_range *range)
 {
     int64_t way;
     uint64_t end;
     if (__builtin_mul_overflow(lane->stride, iterations - 1, &way) ||
-        __builtin_add_overflow(lane->address, way, &end))
+        __builtin_add_overflow(lane->address, way, &end) || way > LONGEST_WAY || way < -LONGEST_WAY)
         return false;
     range->first = (way < 0 ? end : lane->address) >> line_bits;
     range->last = ((way < 0 ? lane->address : end) + shape_size(lane->shape) - 1) >> line_bits;
