@@ -1,1 +1,1 @@
-sonde_unit_tests(test_kit sonde_report)
+sonde_unit_tests(test_kit sonde_report m)

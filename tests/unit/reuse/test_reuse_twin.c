@@ -92,7 +92,7 @@ static struct kit_stream *repeated_loops(uint64_t seed, uint64_t line_bytes)
     struct kit_stream *stream = kit_create();
     const uint32_t count = 1 + kit_below(&seed, 5),
                    iterations = 8 + kit_below(&seed, line_bytes < 32 ? 20 : 70);
-    const uint32_t block = kit_block(stream, 0x2000, count, 4, 0, ISA_FLOW_BRANCH);
+    const uint32_t block = kit_block(stream, 0x2000, count, 4, 0, FLOW_BRANCH);
     struct trace_lane lanes[5];
     make_lanes(stream, block, &seed, lanes, count);
     for (int turn = 0; turn < 60; turn++) {
@@ -124,7 +124,7 @@ static void long_loops_agree_with_their_stretches(void **state)
         struct kit_stream *stream = kit_create();
         uint64_t random = seed;
         const uint32_t count = 1 + seed % 6;
-        const uint32_t block = kit_block(stream, 0x2000, count, 4, 0, ISA_FLOW_BRANCH);
+        const uint32_t block = kit_block(stream, 0x2000, count, 4, 0, FLOW_BRANCH);
         struct trace_lane lanes[6];
         make_lanes(stream, block, &random, lanes, count);
         for (uint32_t l = 0; l < count; l++)
