@@ -71,19 +71,21 @@ static bool add_wide_access(struct reuse_batch *batch, const struct trace_stretc
 }
 
 /* Copies a block's lines, and returns a bit for each access that lies in more than one. */
-REUSE_INLINE uint32_t copy_lines(uint64_t *restrict lines, const uint64_t *restrict addresses,
-                                 const uint32_t *restrict shapes, unsigned line_bits)
+REUSE_INLINE uint32_t copy_lines(uint64_t *lines, const uint64_t *addresses, const uint32_t *shapes,
+                                 unsigned line_bits)
 {
     const uint32_t line_bytes = 1u << line_bits;
-    uint32_t wide = 0;
+    eight_halves wide = {0};
 #pragma GCC unroll 4
-    for (size_t i = 0; i < BLOCK; i++)
-        lines[i] = addresses[i] >> line_bits;
-    for (uint32_t i = 0; i < BLOCK; i++) {
-        int32_t end = ((uint32_t)addresses[i] & (line_bytes - 1)) + shape_size(shapes[i]);
-        wide |= (uint32_t)(end > (int32_t)line_bytes) << i;
+    for (size_t i = 0; i < BLOCK; i += 4)
+        *(four_words *)&lines[i] = *(const four_words *)&addresses[i] >> line_bits;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < BLOCK; i += 8) {
+        eight_halves ends = (LOW_HALVES(&addresses[i]) & (line_bytes - 1)) +
+                            (*(const eight_halves *)&shapes[i] & SHAPE_SIZE);
+        wide |= (eight_halves)(ends > line_bytes) & EIGHT_BITS << i;
     }
-    return wide;
+    return any_bits(&wide);
 }
 
 /* Keeps those of the next touches that are of the measured kind. */

@@ -2,8 +2,6 @@
 #include "analysis/reuse/state.h"
 #include "profile/packed.h"
 
-_Static_assert((int)REUSE_PAGE <= (int)REUSE_MOST_ROW_DISTANCES, "a page of counts is one row");
-
 /* Unless it samples, the meter does not count touches. */
 static uint64_t touches_of(const struct reuse_state *state, const struct reuse_totals *totals)
 {
@@ -45,12 +43,9 @@ static int add_phases(const struct reuse_state *state, struct findings *findings
 static int add_sites(const struct reuse_state *state, struct findings *findings,
                      struct error *error)
 {
-    const struct reuse_counts *counts = &state->shared.counts;
-    for (size_t s = 0, index = 0; s < state->site_count; s++) {
+    for (size_t s = 0; s < state->site_count; s++) {
         uint64_t buckets[REUSE_BUCKETS];
-        for (size_t b = 0; b < REUSE_BUCKETS; b++, index++)
-            buckets[b] =
-                reuse_counts_value(counts, COUNTER_OF_SITE, index, counts->sites.items[index]);
+        reuse_counters_read(&state->shared.counts.sites, s * REUSE_BUCKETS, REUSE_BUCKETS, buckets);
         if (reuse_bucket_sum(buckets) == 0)
             continue;
         const struct trace_site *site = &state->context.code->sites[s];
@@ -86,19 +81,13 @@ static int add_counts(const uint64_t *counts, size_t count, uint64_t first, uint
     return result;
 }
 
-static int add_pages(const struct reuse_counts *counts, enum reuse_counter kind,
-                     struct findings *findings, struct error *error)
+static int add_distances(const struct counter_array *distances, uint64_t step,
+                         struct findings *findings, struct error *error)
 {
-    const bool is_sampled = kind == COUNTER_OF_SAMPLED_DISTANCE;
-    const struct address_map *map = is_sampled ? &counts->sampled_distances : &counts->distances;
-    const uint64_t step = is_sampled ? REUSE_SAMPLE_RATE : 1;
-    for (size_t l = 0; l < map->leaf_count; l++) {
-        const struct address_leaf *leaf = &map->leaves.items[l];
-        const uint32_t *lows = leaf->items;
-        uint64_t page[REUSE_PAGE];
-        for (size_t i = 0; i < REUSE_PAGE; i++)
-            page[i] = reuse_counts_value(counts, kind, leaf->first_key + i, lows[i]);
-        if (add_counts(page, REUSE_PAGE, leaf->first_key * step, step, findings, error) < 0)
+    uint64_t counts[REUSE_MOST_ROW_DISTANCES];
+    for (size_t first = 0; first < distances->count; first += LENGTH_OF(counts)) {
+        reuse_counters_read(distances, first, LENGTH_OF(counts), counts);
+        if (add_counts(counts, LENGTH_OF(counts), first * step, step, findings, error) < 0)
             return -1;
     }
     return 0;
@@ -118,7 +107,7 @@ int reuse_collect(void *opaque, uint64_t time, struct findings *findings, struct
         add_threads(state, findings, error) < 0 || add_phases(state, findings, error) < 0 ||
         add_sites(state, findings, error) < 0 ||
         add_counts(counts->near, REUSE_NEAR, 0, 1, findings, error) < 0 ||
-        add_pages(counts, COUNTER_OF_DISTANCE, findings, error) < 0)
+        add_distances(&counts->distances, 1, findings, error) < 0)
         return -1;
-    return add_pages(counts, COUNTER_OF_SAMPLED_DISTANCE, findings, error);
+    return add_distances(&counts->sampled_distances, REUSE_SAMPLE_RATE, findings, error);
 }

@@ -1,129 +1,189 @@
 #include "analysis/reuse/counts.h"
 
+enum { CHUNK = 256 }; /* touches whose counters are found before any is added to */
+
+typedef int32_t eight_signed __attribute__((vector_size(32)));
+typedef float eight_floats __attribute__((vector_size(32)));
+
+#define ALL_COUNTERS(counts)                                                                       \
+    {                                                                                              \
+        &(counts)->sites, &(counts)->distances, &(counts)->sampled_distances                       \
+    }
+
 void reuse_counts_init(struct reuse_counts *counts, struct budget *budget, bool is_tuned)
 {
-    address_map_init(&counts->distances, budget, sizeof(uint32_t), REUSE_PAGE_BITS);
-    address_map_init(&counts->sampled_distances, budget, sizeof(uint32_t), REUSE_PAGE_BITS);
-    address_map_init(&counts->carries, budget, sizeof(uint64_t), 1);
+    struct counter_array *all[] = ALL_COUNTERS(counts);
+    for (size_t i = 0; i < LENGTH_OF(all); i++)
+        address_map_init(&all[i]->carries, budget, sizeof(uint64_t), 1);
+    counts->headroom = UINT32_MAX;
     counts->budget = budget;
     counts->is_tuned = is_tuned;
 }
 
 void reuse_counts_free(struct reuse_counts *counts)
 {
-    table_free(counts->budget, &counts->sites);
-    address_map_free(&counts->distances);
-    address_map_free(&counts->sampled_distances);
-    address_map_free(&counts->carries);
-}
-
-static uint64_t carry_key(enum reuse_counter kind, uint64_t index)
-{
-    return (uint64_t)kind << 62 | index;
-}
-
-uint64_t reuse_counts_value(const struct reuse_counts *counts, enum reuse_counter kind,
-                            uint64_t index, uint32_t low)
-{
-    const uint64_t *carried = address_map_find(&counts->carries, carry_key(kind, index));
-    return low + (carried ? *carried : 0);
-}
-
-/* Moves what a counter holds into its carry, which leaves its value as it is. */
-__attribute__((cold)) static bool carry(struct reuse_counts *counts, enum reuse_counter kind,
-                                        uint64_t index, uint32_t *low)
-{
-    uint64_t *carried = address_map_get(&counts->carries, carry_key(kind, index));
-    if (!carried)
-        return false;
-    *carried += *low;
-    *low = 0;
-    return true;
-}
-
-REUSE_INLINE bool make_room(struct reuse_counts *counts, enum reuse_counter kind, uint64_t index,
-                            uint32_t *low, uint32_t times)
-{
-    return __builtin_expect(*low <= UINT32_MAX - times, 1) || carry(counts, kind, index, low);
-}
-
-REUSE_INLINE bool add_to_site(struct reuse_counts *counts, uint32_t *table, size_t site,
-                              unsigned bucket, uint32_t times)
-{
-    size_t index = site * REUSE_BUCKETS + bucket;
-    if (!make_room(counts, COUNTER_OF_SITE, index, &table[index], times))
-        return false;
-    table[index] += times;
-    return true;
-}
-
-REUSE_INLINE bool add_near(struct reuse_counts *counts, uint32_t *table, uint32_t site,
-                           uint32_t distance, uint32_t times)
-{
-    if (!add_to_site(counts, table, site, reuse_bucket(distance), times))
-        return false;
-    counts->near[distance] += times;
-    return true;
-}
-
-REUSE_INLINE bool add_far(struct reuse_counts *counts, enum reuse_counter kind, uint32_t site,
-                          uint32_t distance, uint32_t times)
-{
-    const bool is_sampled = kind == COUNTER_OF_SAMPLED_DISTANCE;
-    unsigned bucket = REUSE_COLD_BUCKET;
-    uint32_t *low = NULL;
-    if (distance != REUSE_COLD) {
-        bucket = reuse_bucket((uint64_t)distance << (is_sampled ? REUSE_SAMPLE_BITS : 0));
-        low = address_map_leaf(is_sampled ? &counts->sampled_distances : &counts->distances,
-                               distance);
-        if (!low)
-            return false;
-        low += distance % REUSE_PAGE;
-        if (!make_room(counts, kind, distance, low, times))
-            return false;
+    struct counter_array *all[] = ALL_COUNTERS(counts);
+    for (size_t i = 0; i < LENGTH_OF(all); i++) {
+        budget_give_back(counts->budget, all[i]->lows, all[i]->count * sizeof *all[i]->lows);
+        address_map_free(&all[i]->carries);
     }
-    if (!add_to_site(counts, counts->sites.items, site, bucket, times))
+}
+
+/* Grows by little, as there is a counter for every line, and large blocks are not copied. */
+static bool reserve(struct budget *budget, struct counter_array *counters, size_t count)
+{
+    if (count <= counters->count)
+        return true;
+    count += count / 8 + 1024;
+    uint32_t *lows =
+        budget_grow(budget, counters->lows, counters->count * sizeof *lows, count * sizeof *lows);
+    if (!lows)
         return false;
-    if (low)
-        *low += times;
+    counters->lows = lows;
+    counters->count = count;
+    return true;
+}
+
+bool reuse_counts_grow(struct reuse_counts *counts, uint32_t sites)
+{
+    return sites <= UINT32_MAX / REUSE_BUCKETS &&
+           reserve(counts->budget, &counts->sites, (size_t)sites * REUSE_BUCKETS);
+}
+
+void reuse_counters_read(const struct counter_array *counters, size_t first, size_t count,
+                         uint64_t *values)
+{
+    for (size_t i = first; i < first + count; i++) {
+        const uint64_t *carried =
+            counters->carries.leaf_count ? address_map_find(&counters->carries, i) : NULL;
+        *values++ = (i < counters->count ? counters->lows[i] : 0) + (carried ? *carried : 0);
+    }
+}
+
+/* Brings every counter below 2^31. */
+static bool carry(struct counter_array *counters)
+{
+    for (size_t i = 0; i < counters->count; i++) {
+        if (counters->lows[i] <= INT32_MAX)
+            continue;
+        uint64_t *carried = address_map_get(&counters->carries, i);
+        if (!carried)
+            return false;
+        *carried += counters->lows[i];
+        counters->lows[i] = 0;
+    }
+    return true;
+}
+
+/* Makes sure that no counter overflows with so many more touches, so that none need be checked. */
+static bool take_headroom(struct reuse_counts *counts, uint32_t touches)
+{
+    if (touches > counts->headroom) {
+        if (!carry(&counts->sites) || !carry(&counts->distances) ||
+            !carry(&counts->sampled_distances))
+            return false;
+        counts->headroom = INT32_MAX;
+    }
+    counts->headroom -= touches;
+    return true;
+}
+
+/* A bucket is the exponent of the distance as a float. Clearing the second bit keeps that from
+ * being rounded up, and a first touch converts as a negative number, with a bit above the exponent.
+ */
+REUSE_INLINE void find_counters(const uint32_t *distances, const uint32_t *sites, size_t count,
+                                uint32_t *buckets, uint32_t *of_sites)
+{
+    for (size_t i = 0; i < count; i += 8) {
+        const eight_halves distance = *(const eight_halves *)&distances[i];
+        const eight_floats real =
+            __builtin_convertvector((eight_signed)(distance & ~(distance >> 1)), eight_floats);
+        eight_signed bucket = (eight_signed)((eight_halves)real >> 23) - 126;
+        const eight_signed is_cold = bucket > REUSE_COLD_BUCKET;
+        bucket = (bucket & (bucket > 0) & ~is_cold) | (is_cold & REUSE_COLD_BUCKET);
+        *(eight_halves *)&buckets[i] = (eight_halves)bucket;
+        *(eight_halves *)&of_sites[i] =
+            *(const eight_halves *)&sites[i] * REUSE_BUCKETS + (eight_halves)bucket;
+    }
+}
+
+REUSE_INLINE void add_list(struct reuse_counts *counts, const struct reuse_list *list, bool is_near)
+{
+    uint32_t *by_site = counts->sites.lows, *by_distance = counts->distances.lows;
+    for (size_t first = 0; first < list->count; first += CHUNK) {
+        const size_t count = list->count - first < CHUNK ? list->count - first : CHUNK;
+        const uint32_t *distances = list->distances + first;
+        uint32_t buckets[CHUNK], of_sites[CHUNK];
+        find_counters(distances, list->sites + first, count, buckets, of_sites);
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++) {
+            by_site[of_sites[i]]++;
+            if (is_near) {
+                counts->near[distances[i]]++;
+                continue;
+            }
+            counts->totals.buckets[buckets[i]]++;
+            if (distances[i] != REUSE_COLD)
+                by_distance[distances[i]]++;
+        }
+    }
+}
+
+REUSE_INLINE void add_all(struct reuse_counts *counts, const struct reuses *reuses)
+{
+    add_list(counts, &reuses->near, true);
+    add_list(counts, &reuses->far, false);
+}
+
+REUSE_TUNED static void add_all_tuned(struct reuse_counts *counts, const struct reuses *reuses)
+{
+    add_all(counts, reuses);
+}
+
+bool reuse_counts_add_all(struct reuse_counts *counts, const struct reuses *reuses, size_t lines)
+{
+    if (!reserve(counts->budget, &counts->distances, lines) ||
+        !take_headroom(counts, reuses->near.count + reuses->far.count))
+        return false;
+    if (counts->is_tuned)
+        add_all_tuned(counts, reuses);
+    else
+        add_all(counts, reuses);
+    return true;
+}
+
+/* The distance is in units of 2^unit_bits lines. */
+static bool add_far(struct reuse_counts *counts, struct counter_array *distances,
+                    unsigned unit_bits, size_t site, uint32_t distance, uint32_t times)
+{
+    const bool is_cold = distance == REUSE_COLD;
+    if (!(is_cold || reserve(counts->budget, distances, distance + 1)) ||
+        !take_headroom(counts, times))
+        return false;
+    const unsigned bucket =
+        is_cold ? REUSE_COLD_BUCKET : reuse_bucket((uint64_t)distance << unit_bits);
+    counts->sites.lows[site * REUSE_BUCKETS + bucket] += times;
     counts->totals.buckets[bucket] += times;
+    if (!is_cold)
+        distances->lows[distance] += times;
     return true;
-}
-
-REUSE_INLINE bool add_all(struct reuse_counts *counts, const struct reuses *reuses,
-                          const uint32_t *sites)
-{
-    uint32_t *table = counts->sites.items;
-    for (const struct reuse *r = reuses->near, *end = r + reuses->near_count; r < end; r++)
-        if (!add_near(counts, table, sites[r->touch], r->distance, 1))
-            return false;
-    for (const struct reuse *r = reuses->far, *end = r + reuses->far_count; r < end; r++)
-        if (!add_far(counts, COUNTER_OF_DISTANCE, sites[r->touch], r->distance, 1))
-            return false;
-    return true;
-}
-
-REUSE_TUNED static bool add_all_tuned(struct reuse_counts *counts, const struct reuses *reuses,
-                                      const uint32_t *sites)
-{
-    return add_all(counts, reuses, sites);
-}
-
-bool reuse_counts_add_all(struct reuse_counts *counts, const struct reuses *reuses,
-                          const uint32_t *sites)
-{
-    return counts->is_tuned ? add_all_tuned(counts, reuses, sites) : add_all(counts, reuses, sites);
 }
 
 bool reuse_counts_add(struct reuse_counts *counts, uint32_t site, uint32_t distance, uint32_t times)
 {
-    return distance < REUSE_NEAR ? add_near(counts, counts->sites.items, site, distance, times)
-                                 : add_far(counts, COUNTER_OF_DISTANCE, site, distance, times);
+    if (distance >= REUSE_NEAR)
+        return add_far(counts, &counts->distances, 0, site, distance, times);
+    if (!take_headroom(counts, times))
+        return false;
+    counts->sites.lows[(size_t)site * REUSE_BUCKETS + reuse_bucket(distance)] += times;
+    counts->near[distance] += times;
+    return true;
 }
 
 bool reuse_counts_add_sampled(struct reuse_counts *counts, uint32_t site, uint32_t distance)
 {
-    return add_far(counts, COUNTER_OF_SAMPLED_DISTANCE, site, distance, REUSE_SAMPLE_RATE);
+    return add_far(counts, &counts->sampled_distances, REUSE_SAMPLE_BITS, site, distance,
+                   REUSE_SAMPLE_RATE);
 }
 
 /* With --phases this runs after every interval, so it adds eight counts at a time. */

@@ -1,6 +1,6 @@
 /* A loop is cut into chunks of a power of two of iterations, so that loops of any length share few
- * forms. A chunk without a plan goes touch by touch, and so does one whose lanes have different
- * strides and may meet. */
+ * forms; only a loop of its usual length gets a plan for all that is left over. A chunk without a
+ * plan goes touch by touch, and so does one whose lanes have different strides and may meet. */
 #include "analysis/reuse/loops.h"
 
 #include <string.h>
@@ -12,6 +12,7 @@ enum {
     SLOTS = 1 << SLOT_BITS,
     LEAST_CHUNK = 8,
     MISSES_BEFORE_PLAN = 32, /* making a plan costs about as much as doing without this often */
+    STRONGEST_HABIT = 8,
     MOST_PLAN_BYTES = 8 << 20,
 };
 #define LONGEST_WAY (INT64_MAX / 2 / LOOP_MAX_LANES)
@@ -26,6 +27,7 @@ struct rest {
     struct trace_lane lanes[LOOP_MAX_LANES];
     uint32_t lane_count, iterations;
     uint32_t longest_chunk;
+    bool is_usual; /* in its length */
 };
 
 struct line_range {
@@ -146,17 +148,22 @@ static const struct plan *plan_for(struct reuse_loops *loops, const struct form 
     return slot->plan;
 }
 
+static void write_lines(uint64_t *lines, struct plan plan, const uint64_t *starts)
+{
+#pragma GCC unroll 8
+    for (size_t i = 0; i < plan.line_count; i++)
+        lines[i] = starts[plan.families[i]] + plan.offsets[i];
+}
+
 static bool follow_plan(const struct plan *plan, const struct rest *rest, struct reuse_batch *batch)
 {
     const size_t count = plan->line_count;
     if (!batch_make_room(batch, count))
         return false;
-    uint64_t starts[LOOP_MAX_LANES], *restrict lines = batch->lines + batch->count;
+    uint64_t starts[LOOP_MAX_LANES];
     for (size_t l = 0; l < rest->lane_count; l++)
         starts[l] = rest->lanes[l].address >> batch->line_bits;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++)
-        lines[i] = starts[plan->families[i]] + plan->offsets[i];
+    write_lines(batch->lines + batch->count, *plan, starts);
     memcpy(batch->sites + batch->count, plan->sites, count * sizeof *plan->sites);
     memcpy(batch->shifts + batch->count, plan->shifts, count * sizeof *plan->shifts);
     batch->count += count;
@@ -180,22 +187,25 @@ static bool take_plainly(struct rest *rest, struct reuse_batch *batch, uint32_t 
     return is_taken;
 }
 
-static uint32_t power_of_two_within(uint32_t limit)
+static uint32_t chunk_length(const struct rest *rest)
 {
-    return limit ? 1u << (31 - __builtin_clz(limit)) : 0;
+    const uint32_t limit =
+        rest->iterations < rest->longest_chunk ? rest->iterations : rest->longest_chunk;
+    if (limit == 0 || (rest->is_usual && limit == rest->iterations))
+        return limit;
+    return 1u << (31 - __builtin_clz(limit));
 }
 
 /* Takes all the chunks of the greatest length that fits, or else the first of them. */
 static bool take_chunks(struct reuse_loops *loops, struct rest *rest, struct reuse_batch *batch)
 {
-    const uint32_t length = power_of_two_within(
-        rest->iterations < rest->longest_chunk ? rest->iterations : rest->longest_chunk);
+    const uint32_t length = chunk_length(rest);
     if (length < LEAST_CHUNK)
         return take_plainly(rest, batch, rest->iterations);
     struct form form;
     form.iterations = length;
     form.lane_count = rest->lane_count;
-    uint32_t chunks = rest->iterations >> __builtin_ctz(length);
+    uint32_t chunks = rest->iterations / length;
     if (chunks == 1 || !find_form(&form, rest, chunks * length, batch->line_bits)) {
         chunks = 1;
         if (!find_form(&form, rest, length, batch->line_bits))
@@ -208,6 +218,17 @@ static bool take_chunks(struct reuse_loops *loops, struct rest *rest, struct reu
         if (!follow_plan(plan, rest, batch))
             return false;
     return true;
+}
+
+static bool is_habit(struct loop_habit *habit, uint32_t iterations)
+{
+    if (habit->strength == 0)
+        habit->iterations = iterations;
+    if (habit->iterations != iterations)
+        habit->strength--;
+    else if (habit->strength < STRONGEST_HABIT)
+        habit->strength++;
+    return habit->iterations == iterations && habit->strength > STRONGEST_HABIT / 2;
 }
 
 bool reuse_loops_take(struct reuse_loops *loops, struct reuse_batch *batch,
@@ -226,6 +247,8 @@ bool reuse_loops_take(struct reuse_loops *loops, struct reuse_batch *batch,
         return true;
     rest.iterations = loop->iterations;
     rest.longest_chunk = REUSE_BATCH / most_touches;
+    rest.is_usual =
+        is_habit(&loops->habits[rest.lanes[0].site % LENGTH_OF(loops->habits)], loop->iterations);
     batch->has_shifts = true;
     while (rest.iterations > 0)
         if (!take_chunks(loops, &rest, batch))

@@ -3,11 +3,17 @@
 
 #include "analysis/reuse/batch.h"
 
+/* The number of iterations that most of a loop's recent runs had. */
+struct loop_habit {
+    uint32_t iterations, strength;
+};
+
 /* All zeros, but for the budget, is empty. */
 struct reuse_loops {
     struct budget *budget;
     struct plan_slot *slots;
     size_t plan_bytes;
+    struct loop_habit habits[256]; /* by the site of the first lane */
 };
 
 void reuse_loops_free(struct reuse_loops *loops);

@@ -52,20 +52,24 @@ static bool take_exactly(struct reuse_meter *meter, const struct touches *touche
 {
     struct reuse_shared *shared = meter->shared;
     return measure(shared, &meter->whole, touches) &&
-           reuse_counts_add_all(&shared->counts, &shared->reuses, touches->sites);
+           reuse_counts_add_all(&shared->counts, &shared->reuses,
+                                reuse_stack_lines(meter->whole.stack));
 }
 
-/* Leaves the distances in `shared`, in the touches' order. */
+/* Leaves the distances in `shared`, in the touches' order. The stack is given their indices in
+ * place of their sites. */
 static bool measure_in_order(struct reuse_shared *shared, struct epoch_stack *stack,
-                             const struct touches *touches)
+                             struct touches touches)
 {
-    const struct reuses *reuses = &shared->reuses;
-    if (!measure(shared, stack, touches))
+    for (; shared->index_count < touches.count; shared->index_count++)
+        shared->indices[shared->index_count] = shared->index_count;
+    touches.sites = shared->indices;
+    if (!measure(shared, stack, &touches))
         return false;
-    for (size_t i = 0; i < reuses->near_count; i++)
-        shared->distances[reuses->near[i].touch] = reuses->near[i].distance;
-    for (size_t i = 0; i < reuses->far_count; i++)
-        shared->distances[reuses->far[i].touch] = reuses->far[i].distance;
+    const struct reuse_list *lists[] = {&shared->reuses.near, &shared->reuses.far};
+    for (size_t l = 0; l < LENGTH_OF(lists); l++)
+        for (size_t i = 0; i < lists[l]->count; i++)
+            shared->distances[lists[l]->sites[i]] = lists[l]->distances[i];
     return true;
 }
 
@@ -80,7 +84,7 @@ static bool is_first_in_epoch(struct epoch_stack *stack, uint32_t distance)
 static bool take_within_epoch(struct reuse_meter *meter, const struct touches *touches)
 {
     struct reuse_shared *shared = meter->shared;
-    if (!measure_in_order(shared, &meter->whole, touches))
+    if (!measure_in_order(shared, &meter->whole, *touches))
         return false;
     for (size_t i = 0; i < touches->count; i++)
         if (!is_first_in_epoch(&meter->whole, shared->distances[i]) &&
@@ -90,22 +94,18 @@ static bool take_within_epoch(struct reuse_meter *meter, const struct touches *t
     return true;
 }
 
-REUSE_INLINE bool is_sampled(uint32_t line)
-{
-    uint32_t hash = (line >> REUSE_SAMPLE_BITS) * 0x9e3779b1;
-    hash = (hash ^ hash >> 15) * 0x85ebca6b;
-    return hash >> (32 - REUSE_SAMPLE_BITS) == line % REUSE_SAMPLE_RATE;
-}
-
 /* A bit for each sampled line of PICK_BLOCK. */
 REUSE_INLINE uint64_t sampled_in_block(const uint64_t *lines)
 {
-    uint32_t low = 0, high = 0;
-    for (uint32_t i = 0; i < 32; i++) {
-        low |= (uint32_t)is_sampled(lines[i]) << i;
-        high |= (uint32_t)is_sampled(lines[32 + i]) << i;
+    eight_halves bits[2] = {0};
+#pragma GCC unroll 8
+    for (size_t i = 0; i < PICK_BLOCK; i += 8) {
+        const eight_halves low = LOW_HALVES(&lines[i]);
+        eight_halves hash = (low >> REUSE_SAMPLE_BITS) * 0x9e3779b1;
+        hash = (hash ^ hash >> 15) * 0x85ebca6b >> (32 - REUSE_SAMPLE_BITS);
+        bits[i / 32] |= (eight_halves)(hash == low % REUSE_SAMPLE_RATE) & EIGHT_BITS << i % 32;
     }
-    return (uint64_t)high << 32 | low;
+    return (uint64_t)any_bits(&bits[1]) << 32 | any_bits(&bits[0]);
 }
 
 /* A sampled line goes by the number of its neighbourhood, so that the stack's leaves are full. */
@@ -136,7 +136,7 @@ static bool take_across_epochs(struct reuse_meter *meter, const struct touches *
     struct reuse_shared *shared = meter->shared;
     struct touches touches = {shared->counts.is_tuned ? pick_tuned(shared, all) : pick(shared, all),
                               shared->sampled_lines, shared->sampled_sites, NULL};
-    if (touches.count && !measure_in_order(shared, &meter->sampled, &touches))
+    if (touches.count && !measure_in_order(shared, &meter->sampled, touches))
         return false;
     for (size_t i = 0; i < touches.count && !meter->is_first_epoch; i++)
         if (is_first_in_epoch(&meter->sampled, shared->distances[i]) &&

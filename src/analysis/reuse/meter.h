@@ -8,7 +8,7 @@ struct reuse_shared {
     struct reuse_counts counts;
     struct reuses reuses;
     /* With --sample only. */
-    uint32_t distances[REUSE_BATCH];
+    uint32_t distances[REUSE_BATCH], indices[REUSE_BATCH], index_count;
     uint64_t sampled_lines[REUSE_BATCH];
     uint32_t sampled_sites[REUSE_BATCH];
 };

@@ -63,8 +63,7 @@ static void destroy(void *opaque)
 static bool grow(void *opaque, const struct trace_sizes *sizes)
 {
     struct reuse_state *state = opaque;
-    if (!table_reserve(state->context.budget, &state->shared.counts.sites,
-                       (size_t)sizes->sites * REUSE_BUCKETS))
+    if (!reuse_counts_grow(&state->shared.counts, sizes->sites))
         return false;
     state->site_count = sizes->sites;
     return true;

@@ -15,6 +15,7 @@
 
 #include <string.h>
 
+#include "analysis/reuse/divide.h"
 #include "analysis/reuse/stamps.h"
 
 enum {
@@ -26,7 +27,7 @@ enum {
     FIRST_STAMP = 2 * GROUP, /* so that there is a group before, and "no stamp" is far */
 };
 #define MOST_STAMPS (UINT32_MAX - (1u << 16))
-#define MOST_LINES (3u << 30)
+#define MOST_LINES (INT32_MAX - REUSE_BATCH)
 
 typedef uint16_t narrow_node __attribute__((vector_size(32), may_alias));
 typedef uint32_t wide_node __attribute__((vector_size(32), may_alias));
@@ -59,23 +60,31 @@ static const _Alignas(64) uint32_t wide_ones[16] = {EIGHT_ONES};
 #define NARROW_BEFORE(child) ((const narrow_mask *)&narrow_ones[32 - (child)])
 #define WIDE_BEFORE(child) ((const wide_mask *)&wide_ones[8 - (child)])
 
-REUSE_INLINE void count_narrow(uint16_t *level, size_t child, uint16_t deaths)
+/* These add deaths to a child, and return the dead after it in its node. */
+REUSE_INLINE uint32_t count_narrow(uint16_t *level, size_t child, uint16_t deaths)
 {
-    *(narrow_node *)&level[child & ~(size_t)15] += *NARROW_BEFORE(child % 16) * deaths;
+    const uint32_t later = level[child];
+    const size_t first = child & ~(size_t)15;
+    *(narrow_node *)&level[first] += *NARROW_BEFORE(child - first) * deaths;
+    return later;
+}
+
+REUSE_INLINE uint32_t count_wide(uint32_t *level, size_t child, uint32_t deaths)
+{
+    const uint32_t later = level[child];
+    const size_t first = child & ~(size_t)7;
+    *(wide_node *)&level[first] += *WIDE_BEFORE(child - first) * deaths;
+    return later;
 }
 
 /* Adds deaths to the levels above the stamp's group. Returns the dead in later groups. */
-REUSE_INLINE uint32_t count_in_group(const struct dead_stamps *dead, size_t stamp, uint16_t deaths)
+REUSE_INLINE uint32_t count_in_group(const struct dead_stamps *dead, unsigned wide_levels,
+                                     size_t stamp, uint16_t deaths)
 {
-    uint32_t later = dead->after_group[stamp >> GROUP_BITS];
-    count_narrow(dead->after_group, stamp >> GROUP_BITS, deaths);
-    size_t child = stamp >> BLOCK_BITS;
+    uint32_t later = count_narrow(dead->after_group, stamp >> GROUP_BITS, deaths);
 #pragma GCC unroll 6
-    for (unsigned l = 0; l < dead->wide_levels; l++, child /= 8) {
-        uint32_t *level = dead->after_wide[l];
-        later += level[child];
-        *(wide_node *)&level[child & ~(size_t)7] += *WIDE_BEFORE(child % 8) * (uint32_t)deaths;
-    }
+    for (unsigned l = 0; l < wide_levels; l++)
+        later += count_wide(dead->after_wide[l], stamp >> (BLOCK_BITS + 3 * l), deaths);
     return later;
 }
 
@@ -92,93 +101,98 @@ REUSE_INLINE uint32_t dead_in_group(const struct dead_stamps *dead, size_t group
     return dead->after_word[group * 16] + __builtin_popcountll(dead->words[group * 16]);
 }
 
-/* Touches that take their stamps from one group. Until they are measured, the reuses hold the
- * previous stamps in place of distances. */
-struct segment {
-    uint32_t first, end; /* indices of touches */
-    uint32_t origin;     /* the stamp for index 0 */
-    uint32_t near_start; /* the first stamp of the group before */
-    struct reuse *near, *near_end, *far, *far_end;
-};
-
-REUSE_INLINE void look_up(struct stamps *stamps, const uint64_t *lines, const int16_t *shifts,
-                          struct segment *segment)
+REUSE_INLINE void look_up(struct stamps *stamps, const uint64_t *lines, size_t count,
+                          uint32_t first_stamp, const int16_t *shifts, uint32_t *previous)
 {
-    struct reuse *near = segment->near, *far = segment->far;
-    size_t far_count = 0;
-    for (size_t i = segment->first; i < segment->end; i++) {
-        uint32_t stamp = segment->origin + i + (shifts ? shifts[i] : 0);
-        struct reuse reuse = {stamps_swap(stamps, lines[i], stamp), i};
-        near[i - segment->first - far_count] = far[far_count] = reuse;
-        far_count += reuse.distance < segment->near_start;
-    }
-    segment->near_end = near + (segment->end - segment->first - far_count);
-    segment->far_end = far + far_count;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        previous[i] = stamps_swap(stamps, lines[i], first_stamp + i + (shifts ? shifts[i] : 0));
 }
 
 /* The near reuses before a far one have killed later stamps, which the tree does not show yet. So
  * only the far touches before it add to its distance. */
-REUSE_INLINE void measure_far(struct dead_stamps dead, const struct segment *segment)
+REUSE_INLINE void measure_far_in(struct dead_stamps dead, unsigned wide_levels, uint32_t *at,
+                                 const uint32_t *end, uint32_t first_stamp)
 {
-    uint32_t latest = segment->origin + segment->first - 1;
-    for (struct reuse *reuse = segment->far; reuse < segment->far_end; reuse++, latest++) {
-        size_t stamp = reuse->distance;
-        if (stamp == 0) {
-            reuse->distance = REUSE_COLD;
-            continue;
-        }
-        uint32_t later = kill_in_word(dead.words, stamp) + dead.after_word[stamp >> WORD_BITS];
-        count_narrow(dead.after_word, stamp >> WORD_BITS, 1);
-        reuse->distance = latest - stamp - later - count_in_group(&dead, stamp, 1);
+    for (uint32_t latest = first_stamp - 1; at < end; at++, latest++) {
+        const size_t stamp = *at;
+        *at = __builtin_expect(stamp == 0, 0)
+                  ? REUSE_COLD
+                  : latest - stamp - kill_in_word(dead.words, stamp) -
+                        count_narrow(dead.after_word, stamp >> WORD_BITS, 1) -
+                        count_in_group(&dead, wide_levels, stamp, 1);
     }
 }
 
-REUSE_INLINE void measure_near(const struct dead_stamps *dead, const struct segment *segment)
+/* The usual heights of the tree have loops of their own. */
+REUSE_INLINE void measure_far(const struct dead_stamps *dead, uint32_t *at, const uint32_t *end,
+                              uint32_t first_stamp)
 {
-    const size_t group = segment->near_start >> GROUP_BITS;
-    const uint16_t old_before = dead_in_group(dead, group),
-                   new_before = dead_in_group(dead, group + 1);
+    if (dead->wide_levels == 2)
+        measure_far_in(*dead, 2, at, end, first_stamp);
+    else if (dead->wide_levels == 3)
+        measure_far_in(*dead, 3, at, end, first_stamp);
+    else if (dead->wide_levels == 4)
+        measure_far_in(*dead, 4, at, end, first_stamp);
+    else
+        measure_far_in(*dead, dead->wide_levels, at, end, first_stamp);
+}
+
+/* Meanwhile the two groups' nodes act as one of 32 counters. */
+REUSE_INLINE void measure_near(const struct dead_stamps *dead, uint32_t *at, const uint32_t *end,
+                               size_t near_start)
+{
+    const size_t group = near_start >> GROUP_BITS;
+    const uint16_t old_before = dead_in_group(dead, group);
+    const uint16_t new_before = dead_in_group(dead, group + 1);
     narrow_node *nodes = (narrow_node *)dead->after_word + group;
-    narrow_node old = nodes[0] + new_before, new = nodes[1];
+    narrow_node old = nodes[0] + new_before, new = nodes[1], both[2];
     uint64_t *words = dead->words + group * 16;
-    for (struct reuse *reuse = segment->near; reuse < segment->near_end; reuse++) {
-        size_t stamp = reuse->distance - segment->near_start, word = stamp >> WORD_BITS;
-        nodes[0] = old;
-        nodes[1] = new;
-        uint32_t later = kill_in_word(words, stamp) + ((uint16_t *)nodes)[word];
-        reuse->distance = segment->origin - 1 + reuse->touch - reuse->distance - later;
+#pragma GCC unroll 4
+    for (; at < end; at++) {
+        const size_t stamp = *at & 0xffff, word = stamp >> WORD_BITS;
+        both[0] = old;
+        both[1] = new;
+        *at = (*at >> 16) - kill_in_word(words, stamp) - ((uint16_t *)both)[word];
         old += NARROW_BEFORE(word)[0];
         new += NARROW_BEFORE(word)[1];
     }
-    nodes[0] = old - old[15];
+    const uint16_t new_after = old[15];
+    nodes[0] = old - new_after;
     nodes[1] = new;
-    count_in_group(dead, segment->near_start, dead_in_group(dead, group) - old_before);
-    count_in_group(dead, segment->near_start + GROUP, old[15] - new_before);
+    count_in_group(dead, dead->wide_levels, near_start, dead_in_group(dead, group) - old_before);
+    count_in_group(dead, dead->wide_levels, near_start + GROUP, new_after - new_before);
+}
+
+/* For touches that take their stamps from one group. */
+REUSE_INLINE void touch_in_group(struct reuse_stack *stack, const struct touches *touches,
+                                 size_t first, size_t count, struct reuses *reuses)
+{
+    uint32_t previous[GROUP];
+    const struct division division = {previous, touches->sites + first, count, stack->next,
+                                      (stack->next & -GROUP) - GROUP};
+    if (touches->shifts)
+        look_up(&stack->stamps, touches->lines + first, count, stack->next, touches->shifts + first,
+                previous);
+    else
+        look_up(&stack->stamps, touches->lines + first, count, stack->next, NULL, previous);
+    struct reuse_list *near = &reuses->near, *far = &reuses->far;
+    uint32_t *first_near = near->distances + near->count, *first_far = far->distances + far->count;
+    reuse_divide(&division, reuses, stack->is_tuned);
+    measure_far(&stack->dead, first_far, far->distances + far->count, stack->next);
+    measure_near(&stack->dead, first_near, near->distances + near->count, division.near_start);
+    stack->next += count;
 }
 
 REUSE_INLINE void touch(struct reuse_stack *stack, const struct touches *touches,
                         struct reuses *reuses)
 {
-    struct segment segment = {
-        .origin = stack->next, .near_end = reuses->near, .far_end = reuses->far};
-    for (; segment.end < touches->count; segment.first = segment.end) {
-        uint32_t group_start = (segment.origin + segment.first) & -GROUP;
-        segment.near_start = group_start - GROUP;
-        segment.end = group_start + GROUP - segment.origin;
-        if (segment.end > touches->count)
-            segment.end = touches->count;
-        segment.near = segment.near_end;
-        segment.far = segment.far_end;
-        if (touches->shifts)
-            look_up(&stack->stamps, touches->lines, touches->shifts, &segment);
-        else
-            look_up(&stack->stamps, touches->lines, NULL, &segment);
-        measure_far(stack->dead, &segment);
-        measure_near(&stack->dead, &segment);
+    reuses->near.count = reuses->far.count = 0;
+    for (size_t first = 0, count; first < touches->count; first += count) {
+        count = GROUP - stack->next % GROUP;
+        count = count < touches->count - first ? count : touches->count - first;
+        touch_in_group(stack, touches, first, count, reuses);
     }
-    stack->next += touches->count;
-    reuses->near_count = segment.near_end - reuses->near;
-    reuses->far_count = segment.far_end - reuses->far;
 }
 
 /* What is no stamp stays as it is, since nothing before the first stamp is dead. */
@@ -258,11 +272,11 @@ REUSE_INLINE bool make_room_and_touch(struct reuse_stack *stack, const struct to
 {
     if (stack->next + touches->count > stack->capacity) {
         renumber(stack);
-        if (stack->next > MOST_LINES || !clear_dead(stack))
+        if (!clear_dead(stack))
             return false;
     }
     touch(stack, touches, reuses);
-    return !stack->stamps.has_failed;
+    return !stack->stamps.has_failed && stamps_lines(&stack->stamps) <= MOST_LINES;
 }
 
 REUSE_TUNED static bool touch_tuned(struct reuse_stack *stack, const struct touches *touches,

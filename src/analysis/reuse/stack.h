@@ -4,8 +4,6 @@
 #include "analysis/budget.h"
 #include "analysis/reuse/tuning.h"
 
-#include <stdint.h>
-
 enum { REUSE_BATCH = 4096, REUSE_NEAR = 2048 };
 #define REUSE_COLD UINT32_MAX /* the distance of a line's first touch */
 
@@ -20,15 +18,16 @@ struct touches {
     const int16_t *shifts;
 };
 
-struct reuse {
-    uint32_t distance;
-    uint32_t touch; /* its index */
+/* The lists can be read and written a vector past their ends. */
+struct reuse_list {
+    _Alignas(64) uint32_t distances[REUSE_BATCH + 16];
+    uint32_t sites[REUSE_BATCH + 16];
+    size_t count;
 };
 
 /* Each touch is in one of the lists. The near ones all have distances below REUSE_NEAR. */
 struct reuses {
-    size_t near_count, far_count;
-    struct reuse near[REUSE_BATCH], far[REUSE_BATCH];
+    struct reuse_list near, far;
 };
 
 struct reuse_stack;
@@ -38,6 +37,6 @@ struct reuse_stack *reuse_stack_create(struct budget *budget, bool is_tuned);
 /* Accepts NULL. */
 void reuse_stack_destroy(struct reuse_stack *stack);
 size_t reuse_stack_lines(const struct reuse_stack *stack);
-/* False if memory ran out, or past 3 * 2^30 lines. The stack can then only be destroyed. */
+/* False if memory ran out, or past 2^31 lines. The stack can then only be destroyed. */
 bool reuse_stack_touch(struct reuse_stack *stack, const struct touches *touches,
                        struct reuses *reuses);

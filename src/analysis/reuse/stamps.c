@@ -5,6 +5,7 @@ enum { FREE_LEAVES = 4096, LINES_THAT_EARN_A_LEAF = STAMP_LEAF / 4 };
 void reuse_stamps_init(struct stamps *stamps, struct budget *budget)
 {
     address_map_init(&stamps->map, budget, sizeof(uint32_t), STAMP_LEAF_BITS);
+    stamps->recent_numbers[0] = 1; /* like the zeros in other places, no leaf that belongs there */
 }
 
 void reuse_stamps_free(struct stamps *stamps)
@@ -20,9 +21,9 @@ static uint32_t *leaf_of(struct stamps *stamps, uint64_t line)
         stamps->map.leaf_count < FREE_LEAVES + stamps->lines_in_leaves / LINES_THAT_EARN_A_LEAF)
         leaf = address_map_add_leaf(&stamps->map, line);
     if (leaf) {
-        size_t recent = (line >> STAMP_LEAF_BITS) % STAMP_RECENT;
-        stamps->recent_last_lines[recent] = line | (STAMP_LEAF - 1);
-        stamps->recent_leaves[recent] = leaf;
+        const uint64_t number = line >> STAMP_LEAF_BITS, recent = number % STAMP_RECENT;
+        stamps->recent_numbers[recent] = number;
+        stamps->recent_origins[recent] = (uintptr_t)leaf - number * STAMP_LEAF * sizeof *leaf;
     }
     return leaf;
 }

@@ -12,8 +12,8 @@ enum { STAMP_LEAF_BITS = 9, STAMP_LEAF = 1 << STAMP_LEAF_BITS, STAMP_RECENT = 10
 
 struct stamps {
     /* Leaves by the low bits of their numbers, which saves hashing and probing. */
-    uint64_t recent_last_lines[STAMP_RECENT]; /* 0 for none */
-    uint32_t *recent_leaves[STAMP_RECENT];
+    uint64_t recent_numbers[STAMP_RECENT];
+    uintptr_t recent_origins[STAMP_RECENT]; /* where line 0 would be, if the leaf reached it */
 
     struct address_map map;
     size_t lines_in_leaves;
@@ -21,7 +21,7 @@ struct stamps {
     bool has_failed; /* memory ran out, and a stamp was lost */
 };
 
-/* `stamps` must be all zeros. */
+/* `stamps` must start as zeros. */
 void reuse_stamps_init(struct stamps *stamps, struct budget *budget);
 void reuse_stamps_free(struct stamps *stamps);
 /* The rare part of stamps_swap(). */
@@ -30,9 +30,10 @@ uint32_t reuse_stamps_swap_slowly(struct stamps *stamps, uint64_t line, uint32_t
 /* Gives the line a stamp, and returns the one it had. */
 static inline uint32_t stamps_swap(struct stamps *stamps, uint64_t line, uint32_t stamp)
 {
-    size_t recent = (line >> STAMP_LEAF_BITS) % STAMP_RECENT;
-    if (__builtin_expect(stamps->recent_last_lines[recent] == (line | (STAMP_LEAF - 1)), 1)) {
-        uint32_t *slot = &stamps->recent_leaves[recent][line % STAMP_LEAF], previous = *slot;
+    const uint64_t number = line >> STAMP_LEAF_BITS, recent = number % STAMP_RECENT;
+    if (__builtin_expect(stamps->recent_numbers[recent] == number, 1)) {
+        uint32_t *slot = (uint32_t *)(stamps->recent_origins[recent] + line * sizeof *slot);
+        const uint32_t previous = *slot;
         if (__builtin_expect(previous != 0, 1)) {
             *slot = stamp;
             return previous;

@@ -43,14 +43,17 @@ struct rig {
     struct budget budget;
     struct reuse_stack *stack;
     uint64_t lines[REUSE_BATCH];
+    uint32_t indices[REUSE_BATCH]; /* in place of sites */
     struct reuses reuses;
 };
 
 static struct rig *make_rig(bool is_tuned)
 {
-    struct rig *rig = calloc(1, sizeof *rig);
+    struct rig *rig = aligned_alloc(_Alignof(struct rig), sizeof *rig);
     assert_non_null(rig);
-    rig->budget.limit = SIZE_MAX;
+    rig->budget = (struct budget){.limit = SIZE_MAX};
+    for (size_t i = 0; i < REUSE_BATCH; i++)
+        rig->indices[i] = i;
     rig->stack = reuse_stack_create(&rig->budget, is_tuned && reuse_can_tune());
     return rig;
 }
@@ -64,16 +67,16 @@ static void free_rig(struct rig *rig)
 
 static void touch_lines(struct rig *rig, size_t count)
 {
-    assert_true(reuse_stack_touch(rig->stack, &(struct touches){count, rig->lines, NULL, NULL},
-                                  &rig->reuses));
-    assert_int_equal(rig->reuses.near_count + rig->reuses.far_count, count);
+    assert_true(reuse_stack_touch(
+        rig->stack, &(struct touches){count, rig->lines, rig->indices, NULL}, &rig->reuses));
+    assert_int_equal(rig->reuses.near.count + rig->reuses.far.count, count);
 }
 
-static void assert_distances(const struct reuse *reuses, size_t count, const uint32_t *expected)
+static void assert_distances(const struct reuse_list *list, const uint32_t *expected)
 {
-    for (size_t i = 0; i < count; i++)
-        if (reuses[i].distance != expected[reuses[i].touch])
-            fail_msg("the distance is %u, not %u", reuses[i].distance, expected[reuses[i].touch]);
+    for (size_t i = 0; i < list->count; i++)
+        if (list->distances[i] != expected[list->sites[i]])
+            fail_msg("the distance is %u, not %u", list->distances[i], expected[list->sites[i]]);
 }
 
 /* Ranges of every size make distances of every size. */
@@ -94,8 +97,8 @@ static void compare_with_fenwick(struct trial trial, bool is_tuned)
             expected[i] = distance_of(&fenwick, item);
         }
         touch_lines(rig, count);
-        assert_distances(rig->reuses.near, rig->reuses.near_count, expected);
-        assert_distances(rig->reuses.far, rig->reuses.far_count, expected);
+        assert_distances(&rig->reuses.near, expected);
+        assert_distances(&rig->reuses.far, expected);
     }
     free_rig(rig);
     free(fenwick.tree);
@@ -119,13 +122,13 @@ static void strays_agree(void **state)
     compare_with_fenwick((struct trial){1200000, 3000000, 2}, true);
 }
 
-static void memory_is_under_22_bytes_a_line_however_they_lie(void **state)
+static void memory_is_under_24_bytes_a_line_however_they_lie(void **state)
 {
     (void)state;
     const uint64_t spacings[] = {1, 4, 5, 64, UINT64_C(1) << 32}, lines = 1 << 20;
     for (size_t s = 0; s < LENGTH_OF(spacings); s++) {
         struct rig *rig = make_rig(true);
-        rig->budget.limit = 22 * lines + (12 << 20);
+        rig->budget.limit = 24 * lines + (12 << 20);
         for (uint64_t line = 0; line < lines;) {
             for (size_t i = 0; i < REUSE_BATCH; i++)
                 rig->lines[i] = line++ * spacings[s];
@@ -147,7 +150,7 @@ static void memory_does_not_grow_with_the_run(void **state)
         if (turn == 50)
             rig->budget.limit = rig->budget.used;
     }
-    assert_int_equal(rig->reuses.far[0].distance, REUSE_BATCH - 1);
+    assert_int_equal(rig->reuses.far.distances[0], REUSE_BATCH - 1);
     free_rig(rig);
 }
 
@@ -159,11 +162,11 @@ static void counts_pass_32_bits(void **state)
     struct kit_run *run = kit_start(&reuse_analysis, &(struct kit_setup){0});
     assert_true(kit_feed(run, stream));
     struct reuse_shared *shared = &((struct reuse_state *)kit_state(run))->shared;
-    shared->reuses = (struct reuses){1, 1, {{3, 0}}, {{5000, 0}}};
-    for (int turn = 0; turn < 3; turn++) {
-        assert_true(reuse_counts_add(&shared->counts, 0, 3, UINT32_MAX));
-        assert_true(reuse_counts_add(&shared->counts, 0, 5000, UINT32_MAX));
-        assert_true(reuse_counts_add_all(&shared->counts, &shared->reuses, (uint32_t[]){0}));
+    shared->reuses = (struct reuses){{{3}, {0}, 1}, {{5000}, {0}, 1}};
+    for (int turn = 0; turn < 6; turn++) {
+        assert_true(reuse_counts_add(&shared->counts, 0, 3, INT32_MAX));
+        assert_true(reuse_counts_add(&shared->counts, 0, 5000, INT32_MAX));
+        assert_true(reuse_counts_add_all(&shared->counts, &shared->reuses, 5001));
     }
     struct outcome found = outcome_of_run(run);
     const uint64_t each = UINT64_C(3) << 32;
@@ -177,14 +180,36 @@ static void counts_pass_32_bits(void **state)
     kit_destroy(stream);
 }
 
+/* Distances this large are rounded as floats. */
+static void buckets_are_exact_at_their_edges(void **state)
+{
+    (void)state;
+    struct rig *rig = make_rig(true);
+    struct reuse_counts counts = {0};
+    reuse_counts_init(&counts, &rig->budget, reuse_can_tune());
+    struct reuse_list *far = &rig->reuses.far;
+    rig->reuses = (struct reuses){0};
+    for (unsigned bits = 1; bits <= 26; bits++) {
+        far->distances[far->count++] = 1u << (bits - 1);
+        far->distances[far->count++] = (1u << bits) - 1;
+    }
+    assert_true(reuse_counts_grow(&counts, 1) &&
+                reuse_counts_add_all(&counts, &rig->reuses, 1 << 26));
+    for (unsigned bucket = 0; bucket < REUSE_BUCKETS; bucket++)
+        assert_int_equal(counts.totals.buckets[bucket], bucket >= 1 && bucket <= 26 ? 2 : 0);
+    reuse_counts_free(&counts);
+    free_rig(rig);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(distances_agree_across_renumbering),
         cmocka_unit_test(strays_agree),
-        cmocka_unit_test(memory_is_under_22_bytes_a_line_however_they_lie),
+        cmocka_unit_test(memory_is_under_24_bytes_a_line_however_they_lie),
         cmocka_unit_test(memory_does_not_grow_with_the_run),
         cmocka_unit_test(counts_pass_32_bits),
+        cmocka_unit_test(buckets_are_exact_at_their_edges),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
