@@ -52,11 +52,12 @@ static size_t measure(struct grid *grid)
 }
 
 /* A name says more than what is beside it, so it keeps twice the width. */
-static size_t spare_width(const struct grid_column *column)
+static size_t spare_width(const struct grid *grid, const struct grid_column *column)
 {
     if (column->fit < FIT_NAME || !column->has_content || column->width <= MIN_SHORTENED_WIDTH)
         return 0;
-    return column->fit == FIT_NAME ? column->width : 2 * column->width;
+    bool is_spared = column->fit == FIT_NAME || (column->fit == FIT_PATH && grid->spares_paths);
+    return is_spared ? column->width : 2 * column->width;
 }
 
 static void narrow_columns(struct grid *grid, size_t total)
@@ -64,9 +65,9 @@ static void narrow_columns(struct grid *grid, size_t total)
     for (; total > PAGE_WIDTH; total--) {
         struct grid_column *widest = grid->columns.items;
         ARRAY_EACH (column, &grid->columns)
-            if (spare_width(column) > spare_width(widest))
+            if (spare_width(grid, column) > spare_width(grid, widest))
                 widest = column;
-        if (!spare_width(widest))
+        if (!spare_width(grid, widest))
             return;
         widest->width--;
     }

@@ -26,7 +26,8 @@ struct grid {
     ARRAY(struct grid_column) columns;
     ARRAY(char *) cells; /* the first row is the headings */
     ARRAY(struct grid_remark) remarks;
-    bool failed; /* memory ran out */
+    bool spares_paths; /* as much as names */
+    bool failed;       /* memory ran out */
 };
 
 /* Any text may be passed to these three. A column in which every cell is empty is left out. */

@@ -38,7 +38,7 @@ static void fill_counters(struct listing *listing, size_t index)
 static int compare_names(const void *left, const void *right)
 {
     const struct standing *a = left, *b = right;
-    return strcmp(a->name, b->name) ?: COMPARE(a->row, b->row);
+    return strcmp(a->name, b->name) ?: COMPARE(a->place, b->place) ?: COMPARE(a->row, b->row);
 }
 
 static int compare_weights(const void *left, const void *right)
@@ -81,7 +81,7 @@ static bool list_rows(struct listing *listing, enum listing_part part)
         if (!is_in_part(listing, part, index))
             continue;
         fill_counters(listing, index);
-        struct standing standing = {listing->row.counters.values[counter], "", index};
+        struct standing standing = {listing->row.counters.values[counter], "", .row = index};
         if ((!view->stand || view->stand(listing->content, &standing)) &&
             !array_push(&listing->rows, standing))
             return false;

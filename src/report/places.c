@@ -98,7 +98,9 @@ bool place_sums_stand(const struct place_sums *sums, const struct content *conte
                       struct standing *standing)
 {
     standing->weight = place_sums_row(sums, standing->row)[value];
-    standing->name = place_of(content, sums->instructions.items[standing->row]).function_name;
+    struct code_place place = place_of(content, sums->instructions.items[standing->row]);
+    standing->name = place.function_name;
+    standing->place = sums->grain == PER_LINE ? (uint64_t)place.line : place.address;
     return true;
 }
 

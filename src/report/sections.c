@@ -141,12 +141,31 @@ bool sections_mark(const struct content *content, const struct view *view, struc
     return has_part;
 }
 
+struct figure sections_mark_text(const struct content *content, const struct view *view)
+{
+    struct marks marks;
+    sections_mark(content, view, &marks);
+    struct figure list = figure_format(
+        "%s%s%s%s", marks.is_estimate ? ", estimate" : "", marks.is_slice ? ", slice" : "",
+        marks.is_cut_short ? ", cut short" : "", marks.is_approximate ? ", approximate" : "");
+    return *list.text ? figure_format(" [%s]", list.text + strlen(", ")) : list;
+}
+
+/* Views for different formats may share a name. */
+static bool is_worth_listing(const struct section *section, const struct view *const *view)
+{
+    for (const struct view *const *earlier = section->views; earlier < view; earlier++)
+        if ((*earlier)->only != IN_JSON && strcmp((*earlier)->name, (*view)->name) == 0)
+            return false;
+    return (*view)->only != IN_JSON && strcmp((*view)->name, section->name) != 0;
+}
+
 static void put_views(const struct section *section, FILE *out)
 {
     enum { INDENT = 15, HELP_WIDTH = 88 };
     int column = fprintf(out, "  %-*s", INDENT - 2, section->name);
     for (const struct view *const *view = section->views; *view; view++) {
-        if ((*view)->only == IN_JSON || strcmp((*view)->name, section->name) == 0)
+        if (!is_worth_listing(section, view))
             continue;
         if (column + 1 + strlen((*view)->name) > HELP_WIDTH)
             column = fprintf(out, "\n%*s", INDENT, "") - 1;

@@ -29,6 +29,8 @@ struct marks {
 
 /* The marks of the sections that have a part in the view. False if none has. */
 bool sections_mark(const struct content *content, const struct view *view, struct marks *marks);
+/* " [estimate, slice]", or nothing. */
+struct figure sections_mark_text(const struct content *content, const struct view *view);
 /* What the section adds to one of the usual views, or NULL. */
 const struct addition *section_addition(const struct section *section, const struct view *view);
 bool sections_are_approximate(const struct profile_analysis *analysis);

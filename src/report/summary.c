@@ -168,7 +168,7 @@ static bool put_section(const struct content *content, const struct section *sec
             continue;
         fputs("sonde: ", out);
         printable_put(line, out);
-        fputc('\n', out);
+        fprintf(out, "%s\n", sections_mark_text(content, section->views[0]).text);
     }
     free(text);
     return made;

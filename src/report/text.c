@@ -50,7 +50,8 @@ bool section_put_text(const struct content *content, FILE *out, const char *form
 }
 
 /* The whole number, and beside it a short form if that reads differently. */
-static void add_field(struct grid *grid, const struct view_column *column, const struct cell *cell)
+static void add_field(struct grid *grid, const struct view_column *column, const struct cell *cell,
+                      const char *marks)
 {
     struct figure figures[2];
     const char *exact = text_of_cell(column, cell, true, true, &figures[0]);
@@ -58,11 +59,13 @@ static void add_field(struct grid *grid, const struct view_column *column, const
     grid_cell(grid, column->heading);
     grid_cell(grid, exact);
     grid_cell(grid, strcmp(exact, brief) == 0 ? "" : brief);
-    for (size_t i = 3; i < grid->columns.count; i++)
-        grid_cell(grid, "");
+    if (marks)
+        grid_cell(grid, marks);
 }
 
-static void add_fields(struct grid *grid, const struct content *content, const struct view *view)
+/* `marks` go in a fourth column, or are NULL if there is none. */
+static void add_fields(struct grid *grid, const struct content *content, const struct view *view,
+                       const char *marks)
 {
     struct listing listing;
     struct error no_memory;
@@ -74,7 +77,7 @@ static void add_fields(struct grid *grid, const struct content *content, const s
     for (const struct view_column *column = listing.columns.items; cell && is_column(column);
          column++, cell = next_cell(cell))
         if (column->heading && !is_blank(cell) && cell->kind != CELL_LIST)
-            add_field(grid, column, cell);
+            add_field(grid, column, cell, marks);
     listing_free(&listing);
 }
 
@@ -82,7 +85,7 @@ bool text_put_fields(const struct content *content, const struct view *view, FIL
 {
     struct grid grid = {0};
     add_counter_columns(&grid);
-    add_fields(&grid, content, view);
+    add_fields(&grid, content, view, NULL);
     return grid_finish(&grid, false, out);
 }
 
@@ -106,7 +109,7 @@ static bool put_totals(const struct content *content, FILE *out)
             grid_cell(&grid, figure_share(total[form], total[COUNTER_FLOPS]).text);
         }
     }
-    add_fields(&grid, content, &view_totals);
+    add_fields(&grid, content, &view_totals, sections_mark_text(content, &view_totals).text);
     fputs("\nTotals\n", out);
     return grid_finish(&grid, false, out);
 }
@@ -182,27 +185,10 @@ static bool put_default_lines(const struct content *content, const struct plan *
     return true;
 }
 
-static void put_marks(const struct content *content, const struct view *view, FILE *out)
-{
-    struct marks marks;
-    sections_mark(content, view, &marks);
-    const char *const words[] = {
-        marks.is_estimate ? "estimate" : NULL, marks.is_slice ? "slice" : NULL,
-        marks.is_cut_short ? "cut short" : NULL, marks.is_approximate ? "approximate" : NULL};
-    bool has_any = false;
-    for (size_t i = 0; i < LENGTH_OF(words); i++) {
-        if (words[i])
-            fprintf(out, "%s%s", has_any ? ", " : " [", words[i]);
-        has_any |= words[i] != NULL;
-    }
-    fputs(has_any ? "]\n" : "\n", out);
-}
-
 static bool put_section_view(const struct content *content, const struct view *view, size_t top,
                              FILE *out)
 {
-    fprintf(out, "\n%s", view->title);
-    put_marks(content, view, out);
+    fprintf(out, "\n%s%s\n", view->title, sections_mark_text(content, view).text);
     return view->put_text ? view->put_text(content, top, out)
                           : section_put_table(content, view, top, out);
 }

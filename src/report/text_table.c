@@ -305,6 +305,7 @@ static bool put_listing(struct listing *listing, FILE *out)
 {
     struct text_table table = {
         .content = listing->content, .view = listing->view, .columns = listing->columns.items};
+    table.grid.spares_paths = section_of_view(listing->view) != NULL;
     add_headings(&table);
     for (size_t position = 0; position < listing->shown && !table.grid.failed; position++) {
         const struct row *row = listing_row(listing, position);

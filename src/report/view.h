@@ -73,6 +73,7 @@ struct standing {
     uint64_t weight;
     const char *name;
     size_t row;
+    uint64_t place; /* orders rows of one name: a line or an address */
 };
 
 enum view_order {

@@ -256,6 +256,8 @@ static void test_marks_in_every_format(void **state)
     assert_contains(trial->aside, "For --toy-box: estimated from samples");
     assert_contains(trial_summary(trial, report_summary),
                     "memory ran out after 2,150 instructions of process 1");
+    assert_contains(trial->out, "sonde: two [estimate, slice, cut short, approximate]\n");
+    assert_contains(trial_report(trial, REPORT_TEXT, "totals"), "6.14 k   [estimate, slice,");
     ADD(&trial->options.filter.ranks, 0, 0);
     assert_contains(trial_report(trial, REPORT_TEXT, NULL), "\nToy\n");
     assert_lacks(trial->out, "Note");
