@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "analysis/choice.h"
 #include "base/output_file.h"
 #include "cli/cli.h"
 #include "report/report.h"
@@ -26,6 +27,7 @@ static const char help[] =
     "  --full-names         do not shorten names and paths in text\n"
     "  --source-dir DIR     look for source files there first\n"
     "  --region-times FILE  add native times and rates to the regions; may be repeated\n"
+    "  --cache-bytes SIZE   the cache for which --reuse's misses are attributed (32K)\n"
     "\n"
     "Views:\n"
     "  program   totals, counters (all of them), ratios, runs, analyses, work\n"
@@ -60,6 +62,7 @@ enum {
     OPTION_FULL_NAMES,
     OPTION_SOURCE_DIR,
     OPTION_REGION_TIMES,
+    OPTION_CACHE_BYTES,
     OPTION_REGION,
     OPTION_FUNCTION,
     OPTION_MODULE,
@@ -79,6 +82,7 @@ static const struct option long_options[] = {
     {"full-names", no_argument, NULL, OPTION_FULL_NAMES},
     {"source-dir", required_argument, NULL, OPTION_SOURCE_DIR},
     {"region-times", required_argument, NULL, OPTION_REGION_TIMES},
+    {"cache-bytes", required_argument, NULL, OPTION_CACHE_BYTES},
     {"region", required_argument, NULL, OPTION_REGION},
     {"function", required_argument, NULL, OPTION_FUNCTION},
     {"module", required_argument, NULL, OPTION_MODULE},
@@ -124,6 +128,14 @@ static int parse_top(const char *text, size_t *top)
     if (strcmp(text, "all") != 0 && !cli_parse_number(text, 1, SIZE_MAX, &number))
         return usage_error("--top takes a number above 0 or 'all', not '%s'", text);
     *top = number;
+    return 0;
+}
+
+static int parse_cache_bytes(const char *text, uint64_t *bytes)
+{
+    struct error error;
+    if (option_power_of_two(text, 1, UINT64_C(1) << 62, bytes, &error))
+        return usage_error("--cache-bytes: %s", error.message);
     return 0;
 }
 
@@ -197,6 +209,8 @@ static int take_option(struct request *request, int option, char **argv)
     case OPTION_FULL_NAMES:
         options->full_names = true;
         return 0;
+    case OPTION_CACHE_BYTES:
+        return parse_cache_bytes(optarg, &options->cache_bytes);
     case OPTION_SOURCE_DIR:
         options->source_dir = optarg;
         return 0;

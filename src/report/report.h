@@ -24,6 +24,7 @@ struct report_options {
     const char *sort;          /* a counter's key, "calls", "executions" or "name"; or NULL */
     bool exact, full_names;    /* for text */
     struct filter filter;
+    uint64_t cache_bytes; /* for which --reuse's misses are attributed; 0 for its default */
     const char *source_dir;
     ARRAY(const char *) region_times; /* paths */
 
