@@ -1,4 +1,5 @@
 /* sonde analyze: from a trace to a profile, with its messages. */
+#include <inttypes.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -95,6 +96,38 @@ static int read_trace(struct analyze *analyze)
                      has_remedy ? "; --keep-partial analyses what comes before" : "");
 }
 
+static bool can_read_again(const char *path)
+{
+    struct stat status;
+    return strcmp(path, "-") != 0 && strncmp(path, "/dev/", strlen("/dev/")) != 0 &&
+           stat(path, &status) == 0 && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
+}
+
+/* The analyses need symbols as they go, so a load address that is found afterwards means a second
+ * reading. */
+static int read_again_if_located(struct analyze *analyze)
+{
+    struct analyze_options *options = &analyze->options;
+    bool has_found = false;
+    for (size_t i = 0; i < options->binaries.count && can_read_again(options->import.path); i++) {
+        struct binary_option *binary = &options->binaries.items[i];
+        uint64_t address;
+        if (!feed_find_load_address(analyze->feed, i, &address))
+            continue;
+        has_found = true;
+        binary->load_address = address;
+        if (!options->is_quiet)
+            cli_message("%s was loaded at 0x%" PRIx64
+                        "; --load-address would spare a second reading",
+                        binary->path, address);
+    }
+    if (!has_found)
+        return 0;
+    feed_destroy(analyze->feed);
+    analyze->feed = NULL;
+    return prepare(analyze) || read_trace(analyze);
+}
+
 static int write_profile(struct analyze *analyze)
 {
     const struct analyze_options *options = &analyze->options;
@@ -137,7 +170,8 @@ static int analyze_trace(struct analyze *analyze, int argc, char **argv)
     analyze->progress = progress_start();
     if (!describe_run(&analyze->run, argc, argv))
         return error_no_memory(&analyze->error);
-    return prepare(analyze) || read_trace(analyze) || write_profile(analyze) || summarise(analyze);
+    return prepare(analyze) || read_trace(analyze) || read_again_if_located(analyze) ||
+           write_profile(analyze) || summarise(analyze);
 }
 
 int analyze_command(int argc, char **argv)

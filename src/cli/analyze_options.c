@@ -22,7 +22,7 @@ static const char help[] =
     "                           instruction pointers (default auto)\n"
     "      --binary ELF         take symbols from this program or library; may be repeated\n"
     "      --load-address HEX   where the last --binary starts in memory, as in /proc/PID/maps\n"
-    "                           (default: where it was linked)\n"
+    "                           (default: as linked, or as the trace's encodings show)\n"
     "      --keep-partial       if the trace is cut off or corrupt, analyse what comes before\n"
     "      --no-tuning          use only the plain, portable code\n"
     "      --all-lines          find source lines even in system libraries that barely ran\n"

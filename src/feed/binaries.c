@@ -9,25 +9,25 @@
 
 #include "feed/feed.h"
 
-enum { PAGE_BYTES = 4096 };
-
 static bool get_loaded(Elf *elf, size_t index, GElf_Phdr *segment)
 {
     return gelf_getphdr(elf, (int)index, segment) && segment->p_type == PT_LOAD;
 }
 
-/* What is added to the file's own addresses. A program with fixed ones cannot be at 0, so there
- * that means the same as giving none. */
-static uint64_t bias_of(Elf *elf, size_t segment_count, bool is_fixed, uint64_t load_address)
+static uint64_t lowest_address(Elf *elf, size_t segment_count)
 {
-    if (load_address == FEED_AS_LINKED || (is_fixed && load_address == 0))
-        return 0;
     uint64_t lowest = UINT64_MAX;
     GElf_Phdr segment;
     for (size_t i = 0; i < segment_count; i++)
         if (get_loaded(elf, i, &segment) && segment.p_vaddr < lowest)
             lowest = segment.p_vaddr;
-    return load_address == lowest ? 0 : load_address - (lowest - lowest % PAGE_BYTES);
+    return lowest;
+}
+
+static bool overlaps(const struct binary_code *a, const struct binary_code *b)
+{
+    return a->binary != b->binary && a->address < b->address + b->size &&
+           b->address < a->address + a->size;
 }
 
 static int add_code(struct binaries *binaries, struct binary *binary, struct binary_code code,
@@ -36,8 +36,8 @@ static int add_code(struct binaries *binaries, struct binary *binary, struct bin
     if (code.address + code.size < code.address)
         return error_set(error, "%s does not fit in memory at that load address", binary->path);
     ARRAY_EACH (other, &binaries->code)
-        if (other->binary != code.binary && code.address < other->address + other->size &&
-            other->address < code.address + code.size)
+        if (overlaps(other, &code) && !binary->may_be_elsewhere &&
+            !binaries->all.items[other->binary].may_be_elsewhere)
             return error_set(error,
                              "%s and %s are both at 0x%" PRIx64 "; give each its load address",
                              binaries->all.items[other->binary].path, binary->path, code.address);
@@ -59,7 +59,12 @@ static int add_segments(struct binaries *binaries, struct binary *binary, uint64
         return error_set(error, "%s is not an ELF file", binary->path);
     binary->is_x86_64 = header.e_machine == EM_X86_64;
     binary->may_be_elsewhere = header.e_type == ET_DYN && load_address == FEED_AS_LINKED;
-    uint64_t bias = bias_of(binary->elf, count, header.e_type == ET_EXEC, load_address);
+    uint64_t lowest = lowest_address(binary->elf, count);
+    binary->lowest_page = lowest - lowest % BINARY_PAGE;
+    /* A program with fixed addresses cannot be at 0, so that means that it has not moved. */
+    bool has_moved = load_address != FEED_AS_LINKED && load_address != lowest &&
+                     (load_address || header.e_type != ET_EXEC);
+    uint64_t bias = has_moved ? load_address - binary->lowest_page : 0;
     for (size_t i = 0; i < count; i++) {
         if (!get_loaded(binary->elf, i, &segment) || !(segment.p_flags & PF_X) ||
             !segment.p_filesz || segment.p_offset > file_size ||
@@ -118,17 +123,24 @@ void binaries_free(struct binaries *binaries)
     array_free(&binaries->code);
 }
 
-const struct binary_code *binaries_code_at(const struct binaries *binaries, uint64_t address)
+const struct binary_code *binaries_code_at(const struct binaries *binaries, size_t binary,
+                                           uint64_t address)
 {
-    ARRAY_EACH (code, &binaries->code)
-        if (address - code->address < code->size)
+    const struct binary_code *doubtful = NULL;
+    ARRAY_EACH (code, &binaries->code) {
+        if (address - code->address >= code->size ||
+            (binary != ANY_BINARY && binary != code->binary))
+            continue;
+        if (!binaries->all.items[code->binary].may_be_elsewhere)
             return code;
-    return NULL;
+        doubtful = doubtful ? doubtful : code;
+    }
+    return doubtful;
 }
 
 struct place binaries_place(const struct binaries *binaries, uint64_t address)
 {
-    const struct binary_code *code = binaries_code_at(binaries, address);
+    const struct binary_code *code = binaries_code_at(binaries, ANY_BINARY, address);
     if (!code)
         return (struct place){ANONYMOUS_MODULE, address};
     return (struct place){binaries->all.items[code->binary].module,

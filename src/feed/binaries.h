@@ -6,11 +6,15 @@
 #include "analysis/modules.h"
 #include "base/array.h"
 
+enum { BINARY_PAGE = 4096 };
+#define ANY_BINARY SIZE_MAX
+
 struct binary {
     char *path;
     size_t module;
     Elf *elf;
-    uint64_t start, end; /* of its code in memory */
+    uint64_t start, end;  /* of its code in memory */
+    uint64_t lowest_page; /* by its own addresses */
     bool is_x86_64;
     bool may_be_elsewhere; /* it is position-independent, and no load address was given */
 };
@@ -32,6 +36,8 @@ int binaries_add(struct binaries *binaries, struct modules *modules, const char 
                  uint64_t load_address, struct error *error);
 void binaries_free(struct binaries *binaries);
 
-/* NULL if the address is in none. */
-const struct binary_code *binaries_code_at(const struct binaries *binaries, uint64_t address);
+/* NULL if the address is not in that binary. Those that may be elsewhere can overlap; ANY_BINARY
+ * gives one of them, the first, only if no other holds the address. */
+const struct binary_code *binaries_code_at(const struct binaries *binaries, size_t binary,
+                                           uint64_t address);
 struct place binaries_place(const struct binaries *binaries, uint64_t address);

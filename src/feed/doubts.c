@@ -1,6 +1,5 @@
 /* Notes on input that does not fit together, or that tells less than the figures suggest. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "feed/results.h"
 
@@ -71,37 +70,18 @@ static bool note_needs(const struct survey *survey, profile_strings *notes)
                                       "stack is, so only a binary's globals are known as objects");
 }
 
-struct binary_use {
-    uint64_t inside, compared, different;
-};
-
-static struct binary_use survey_binary(const struct feed *feed, size_t binary)
-{
-    struct binary_use use = {0};
-    ARRAY_EACH (process, &feed->fed.processes) {
-        ARRAY_EACH (at, &(*process)->nodes) {
-            const struct node *node = *at;
-            const struct binary_code *code = binaries_code_at(&feed->binaries, node->address);
-            const struct encoding *encoding = node_encoding(feed, node);
-            if (!code || code->binary != binary || node->place.module == ANONYMOUS_MODULE)
-                continue;
-            uint64_t offset = node->address - code->address;
-            use.inside++;
-            use.compared += encoding != NULL;
-            use.different +=
-                encoding && (encoding->length > code->size - offset ||
-                             memcmp(code->bytes + offset, encoding->bytes, encoding->length) != 0);
-        }
-    }
-    return use;
-}
-
 static bool note_binary(const struct feed *feed, size_t index, const struct survey *survey,
                         profile_strings *notes)
 {
     const struct binary *binary = &feed->binaries.all.items[index];
-    struct binary_use use = survey_binary(feed, index);
-    if (!use.inside && survey->busiest_runs)
+    struct binary_fit fit = feed_fit_binary(feed, index, 0);
+    uint64_t found;
+    if (!fit.inside && feed_find_load_address(feed, index, &found))
+        return profile_strings_add(notes,
+                                   "No instruction of the trace falls in %s, so it gives no "
+                                   "symbols; its code fits at the load address 0x%" PRIx64,
+                                   binary->path, found);
+    if (!fit.inside && survey->busiest_runs)
         return profile_strings_add(
             notes,
             "No instruction of the trace falls in %s, so it gives no symbols: its code is at "
@@ -109,12 +89,12 @@ static bool note_binary(const struct feed *feed, size_t index, const struct surv
             binary->path, binary->start, binary->end, survey->busiest_address,
             binary->may_be_elsewhere ? "it is position-independent, and needs its load address"
                                      : "check the file and its load address");
-    return !use.different ||
+    return !fit.different ||
            profile_strings_add(notes,
                                "%" PRIu64 " of the trace's %" PRIu64 " instructions in %s differ "
                                "from that file, so its symbols may be wrong; check the file and "
                                "its load address",
-                               use.different, use.compared, binary->path);
+                               fit.different, fit.compared, binary->path);
 }
 
 static struct survey survey_all(const struct feed *feed)

@@ -90,6 +90,9 @@ void feed_set_gaps(struct feed *feed, unsigned gaps);
 #define FEED_AS_LINKED UINT64_MAX
 int feed_add_binary(struct feed *feed, const char *path, uint64_t load_address,
                     struct error *error);
+/* For a position-independent binary that was added FEED_AS_LINKED and holds no instruction there:
+ * where the encodings that were fed show it to be. Binaries count from 0. False if they do not. */
+bool feed_find_load_address(const struct feed *feed, size_t index, uint64_t *load_address);
 /* From now on, the present process has this x86-64 instruction at the address. Giving the same
  * again is cheap. Bytes that are no instruction of that length count as no encoding. */
 int feed_set_encoding(struct feed *feed, uint64_t address, const uint8_t *bytes, size_t length,

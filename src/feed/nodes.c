@@ -63,7 +63,7 @@ static struct node *allocate(struct process *process)
 /* Without an encoding, the binary may still say which accesses are the stack's or a gather's. */
 static void guess_shapes(const struct feed *feed, struct node *node)
 {
-    const struct binary_code *code = binaries_code_at(&feed->binaries, node->address);
+    const struct binary_code *code = binaries_code_at(&feed->binaries, ANY_BINARY, node->address);
     struct encoding encoding;
     if (code && feed->binaries.all.items[code->binary].is_x86_64 && node->length &&
         node->length <= code->size - (node->address - code->address) &&

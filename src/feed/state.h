@@ -90,7 +90,6 @@ enum { KEPT_INTERRUPTIONS = 8 };
 struct thread {
     int32_t tid;
     uint32_t process;
-    struct node *last;  /* its latest instruction, or NULL */
     struct node *owner; /* what its accesses belong to, or NULL */
     struct departure departure;
     /* A ring, since a handler need not return. */

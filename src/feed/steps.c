@@ -65,7 +65,7 @@ void steps_close_block(struct feed *feed)
 
     struct node *last = open.last;
     struct thread *thread = feed_present_thread(feed);
-    thread->last = thread->owner = last;
+    thread->owner = last;
     thread->departure = (struct departure){last, open.last_flow};
     last->counts.taken += last->flow == FLOW_BRANCH && (open.last_flow & FLOW_WAS_TAKEN);
     if (last->flow == FLOW_CALL || last->flow == FLOW_INDIRECT_CALL)

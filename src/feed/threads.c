@@ -123,7 +123,7 @@ int feed_enter_signal(struct feed *feed, uint64_t resume_address, struct error *
         struct thread *thread = feed_present_thread(feed);
         thread->interrupted[thread->signal_depth++ % KEPT_INTERRUPTIONS] = thread->departure;
         thread->departure.node = NULL;
-        steps_add_transfer(feed, TRANSFER_SIGNAL, thread->last, 0);
+        steps_add_transfer(feed, TRANSFER_SIGNAL, NULL, 0);
     }
     return feed_status(feed, error);
 }

@@ -253,6 +253,23 @@ def test_a_binary_that_the_trace_misses_is_reported(work, library, quiet):
         assert "No instruction of the trace falls in" in text and "load address" in text
 
 
+def test_encodings_give_load_addresses_away(work, library):
+    source = work.path / "main.c"
+    source.write_text("int first(int);\n"
+                      "int main(void) { int x = -99; while (x) x = first(x); return x; }\n")
+    program = work.build(source, "-pie", "-fPIE", library[0])
+    live = work.count(program, options=("--save-trace", "saved"))
+    options = ("--binary", library[0], "--binary", program, "--binary", "/bin/sh")
+    report = analyze(work, "saved", *options)
+    for name in ("main", "first"):
+        assert report.function(name)["instructions"] == live.function(name)["instructions"]
+    assert report.function("first")["calls"] == 99
+    assert ["/bin/sh" in note for note in report["notes"] if "falls in" in note] == [True]
+    with open(work.path / "saved") as pipe:
+        result = work.sonde("analyze", "-o", work.profile, *options, "-", stdin=pipe)
+    assert result.stderr.count("its code fits at the load address") == 2
+
+
 def test_a_binary_that_differs_from_the_encodings_is_reported(work, library):
     report = analyze(work, t.SAMPLES / "tiny.trace.gz", "--binary", library[0], "--load-address",
                      "400000")

@@ -132,7 +132,7 @@ def test_a_folder_that_is_no_trace(work, names, words):
     (("-o", "missing/out.sonde"), "missing/out.sonde", 1),
     (("--binary", "missing"), "cannot open missing", 1),
     (("--binary", "input"), "not an ELF file", 1),
-    (("--binary", "/bin/sh", "--binary", "/bin/sh"), "give each its load address", 1),
+    (("--binary", "/bin/sh", "--load-address", "1000") * 2, "give each its load address", 1),
 ])
 def test_bad_options(work, options, words, status):
     assert_refused(work, attempt(work, t.records(GOOD), *options), words, status)

@@ -127,7 +127,7 @@ TEST(a_branch_before_a_signal_is_settled_by_where_the_thread_goes_on)
         rig_feed(&rig, instruction(resumed[i], 1, FEED_FLOW_NEXT));
     }
     assert_int_equal(observed_sum(&rig).taken, 3);
-    const struct sight first[] = {{1, 0x10, 0, TRANSFER_SIGNAL}, {2, 0, 0, TRANSFER_SIGNAL_RETURN}};
+    const struct sight first[] = {{1, 0, 0, TRANSFER_SIGNAL}, {2, 0, 0, TRANSFER_SIGNAL_RETURN}};
     assert_int_equal(rig.seen.transfers.count, 10);
     assert_memory_equal(rig.seen.transfers.items, first, sizeof first);
     rig_stop(&rig);
