@@ -3,15 +3,6 @@
 #if __has_include("profile/tables_observed.h")
 #include "profile/tables_observed.h"
 #endif
-#if __has_include("profile/tables_stacks.h")
-#include "profile/tables_stacks.h"
-#endif
-#if __has_include("profile/tables_call_stack.h")
-#include "profile/tables_call_stack.h"
-#endif
-#if __has_include("profile/tables_call_stacks.h")
-#include "profile/tables_call_stacks.h"
-#endif
 #if __has_include("profile/tables_working_set.h")
 #include "profile/tables_working_set.h"
 #endif
@@ -40,15 +31,6 @@
 const struct table *const *const finding_table_lists[] = {
 #if __has_include("profile/tables_observed.h")
     observed_tables,
-#endif
-#if __has_include("profile/tables_stacks.h")
-    stacks_tables,
-#endif
-#if __has_include("profile/tables_call_stack.h")
-    call_stack_tables,
-#endif
-#if __has_include("profile/tables_call_stacks.h")
-    call_stacks_tables,
 #endif
 #if __has_include("profile/tables_working_set.h")
     working_set_tables,

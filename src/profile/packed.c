@@ -42,7 +42,8 @@ bool packed_add(struct packed *series, uint64_t value)
 {
     packed_bytes *pending = &series->pending;
     if ((pending->count > PACKED_CHUNK_BYTES - VARINT_MOST_BYTES && !compress_pending(series)) ||
-        !reserve(pending, VARINT_MOST_BYTES))
+        (pending->capacity - pending->count < VARINT_MOST_BYTES &&
+         !reserve(pending, VARINT_MOST_BYTES)))
         return false;
     pending->count = varint_put(pending->items + pending->count, value) - pending->items;
     series->count++;

@@ -9,7 +9,7 @@ enum pattern_class { PATTERN_CONSTANT, PATTERN_CONTIGUOUS, PATTERN_STRIDED, PATT
 enum {
     PATTERN_CLASSES = PATTERN_IRREGULAR + 1,
     PATTERN_END_INDICES = 8,         /* kept from either end of every site's sequence */
-    PATTERN_MOST_INDICES = 40000000, /* at 11 bytes each, they still fit a blob */
+    PATTERN_MOST_INDICES = 40000000, /* at 10.5 bytes each, they still fit a blob */
     PATTERN_MOST_SITES = 1000,
 };
 
@@ -44,7 +44,9 @@ struct pattern_sequence {
     uint64_t skipped; /* the site's accesses before the first that is kept */
     uint32_t length;
     uint64_t first_address;
-    struct blob runs; /* profile/packed.h: a signed stride in bytes, then how often it is taken */
+    /* profile/packed.h: the signed strides in bytes. One that comes twice in a row is followed by
+     * how many more times it comes. */
+    struct blob runs;
 };
 
 extern const struct table pattern_processes_table, pattern_sites_table, pattern_strides_table,

@@ -7,14 +7,13 @@
 enum {
     STACK_GRAIN = 256,
     STACK_BELOW = 4096,    /* for the locals of a function that calls nothing */
-    STACK_ABOVE = 256,     /* for arguments; more could reach a mapping above a thread's stack */
     STACK_GAP = 256 << 10, /* further off, it is another stack, or a large array lies between */
 };
 
 /* All zeros is no stack yet. The span may wrap around. */
 struct stack_span {
     uint64_t start, bytes; /* of what the accesses through the stack pointer have covered */
-    uint64_t wide_start, wide_bytes; /* with the margins */
+    uint64_t wide_start, wide_bytes; /* with the margin below */
 };
 
 static inline bool stack_span_covers(const struct stack_span *span, uint64_t address)
@@ -42,5 +41,5 @@ static inline void stack_span_follow(struct stack_span *span, uint64_t address)
         span->bytes = STACK_GRAIN;
     }
     span->wide_start = span->start - STACK_BELOW;
-    span->wide_bytes = span->bytes + STACK_BELOW + STACK_ABOVE;
+    span->wide_bytes = span->bytes + STACK_BELOW;
 }

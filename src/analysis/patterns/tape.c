@@ -76,6 +76,13 @@ void tape_add_addresses(struct tape *tape, struct budget *budget, const uint64_t
                       tape->bytes,        open_stride,          open_count};
 }
 
+/* Neighbouring runs never have the same stride. */
+static bool pack_run(struct packed *runs, uint64_t code, uint32_t count)
+{
+    return packed_add(runs, code) &&
+           (count == 1 || (packed_add(runs, code) && packed_add(runs, count - 2)));
+}
+
 bool tape_pack(const struct tape *tape, struct packed *runs)
 {
     for (uint32_t at = 0; at < tape->size;) {
@@ -87,12 +94,11 @@ bool tape_pack(const struct tape *tape, struct packed *runs)
             memcpy(&count, tape->bytes + at, sizeof count);
             at += sizeof count;
         }
-        if (!packed_add(runs, le64toh(stored) & UINT64_MAX >> (64 - 8 * width)) ||
-            !packed_add(runs, count))
+        if (!pack_run(runs, le64toh(stored) & UINT64_MAX >> (64 - 8 * width), count))
             return false;
     }
     return !tape->open_count ||
-           (packed_add_signed(runs, tape->open_stride) && packed_add(runs, tape->open_count));
+           pack_run(runs, packed_from_signed(tape->open_stride), tape->open_count);
 }
 
 void tape_free(struct tape *tape, struct budget *budget)

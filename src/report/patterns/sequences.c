@@ -59,14 +59,18 @@ static int take_runs(void *sequences, const void *found, struct error *error)
 static int walk_runs(const struct content *content, const struct index_sequence *sequence,
                      uint64_t *addresses, struct error *error)
 {
-    uint64_t length = sequence->site->indices.kept, at = 1, count = 0;
+    uint64_t length = sequence->site->indices.kept, at = 1;
     struct packed_reader reader =
         packed_read((struct blob){sequence->runs.items, sequence->runs.count}, 2 * length);
     struct error cause;
-    int64_t stride;
     int found;
-    while ((found = packed_next_signed(&reader, &stride, &cause)) > 0 &&
-           packed_next(&reader, &count, &cause) > 0 && count <= length - at) {
+    for (int64_t stride, before = 0; (found = packed_next_signed(&reader, &stride, &cause)) > 0;
+         before = stride) {
+        uint64_t more = 0;
+        if ((at > 1 && stride == before && packed_next(&reader, &more, &cause) <= 0) ||
+            more >= length - at)
+            break;
+        uint64_t count = more + 1;
         for (uint64_t next = at; addresses && next < at + count; next++)
             addresses[next] = addresses[next - 1] + (uint64_t)stride;
         at += count;

@@ -63,9 +63,11 @@ static inline packed_values addresses_of(const struct pattern_sequence *row)
     assert_int_equal(packed_unpack(row->runs, UINT64_MAX, &runs, &error), 0);
     uint64_t address = row->first_address;
     assert_true(array_push(&addresses, address));
-    for (size_t at = 0; at + 1 < runs.count; at += 2) {
-        for (uint64_t step = 0; step < runs.items[at + 1]; step++) {
-            address += packed_to_signed(runs.items[at]);
+    for (size_t at = 0, before = 0; at < runs.count; at++) {
+        bool is_repeated = at > 0 && runs.items[at] == runs.items[before];
+        before = at;
+        for (uint64_t left = 1 + (is_repeated ? runs.items[++at] : 0); left > 0; left--) {
+            address += packed_to_signed(runs.items[before]);
             assert_true(array_push(&addresses, address));
         }
     }

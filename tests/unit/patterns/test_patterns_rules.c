@@ -144,10 +144,10 @@ TEST(frames_are_left_out_by_their_addresses)
     }
     walk(stream, kit_block(stream, 0x2000, 2, 4, 0, FLOW_BRANCH), STACK, 64, 100);
     struct trial trial = try(stream);
-    assert_int_equal(trial.found.process->stack_accesses, 10000 + 512 / 64);
+    assert_int_equal(trial.found.process->stack_accesses, 10000 + 256 / 64);
     assert_int_equal(trial.found.site_count, 2);
     assert_int_equal(trial.found.sites[0].accesses, 5000);
-    assert_int_equal(trial.found.sites[1].accesses, 100 - 512 / 64);
+    assert_int_equal(trial.found.sites[1].accesses, 100 - 256 / 64);
     finish(&trial);
 }
 

@@ -38,7 +38,7 @@ static bool is_stack_traffic(struct twin_stack *stack, uint64_t address, uint32_
         else
             *stack = (struct twin_stack){true, grain, grain};
     }
-    return stack->is_known && grain - (stack->low - 4096) <= stack->high - stack->low + 4096 + 256;
+    return stack->is_known && grain - (stack->low - 4096) <= stack->high - stack->low + 4096;
 }
 
 static void twin_take(struct twin *twin, const struct kit_item *item)
