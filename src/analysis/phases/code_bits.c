@@ -3,23 +3,31 @@
  * same wherever the system loads the code. */
 #include "analysis/phases/code_bits.h"
 
+#include <string.h>
+
 enum { PAGE_BITS = 12 };
+
+static bool uses_masks(const struct code_bits *map)
+{
+    const struct phases_settings *settings = map->context->settings;
+    return settings->signature_bits <= MASK_BITS && !settings->interval.counts_accesses;
+}
 
 bool code_bits_grow(struct code_bits *map, const struct trace_sizes *sizes)
 {
-    const struct phases_settings *settings = map->context->settings;
     struct budget *budget = map->context->budget;
-    return settings->interval.counts_accesses
-               ? table_reserve(budget, &map->of_sites, sizes->sites)
-               : table_reserve(budget, &map->of_blocks, sizes->blocks);
+    size_t masks = uses_masks(map) ? sizes->blocks : 0;
+    return table_reserve(budget, &map->of_instructions, sizes->instructions) &&
+           table_reserve(budget, &map->masks, masks) &&
+           table_reserve(budget, &map->has_mask, masks);
 }
 
 void code_bits_free(struct code_bits *map)
 {
     intern_free(&map->pages);
-    table_free(map->context->budget, &map->of_blocks);
-    table_free(map->context->budget, &map->of_sites);
-    table_free(map->context->budget, &map->bits);
+    table_free(map->context->budget, &map->of_instructions);
+    table_free(map->context->budget, &map->masks);
+    table_free(map->context->budget, &map->has_mask);
 }
 
 /* One step of SplitMix64. */
@@ -45,62 +53,74 @@ static int32_t bit_of(struct code_bits *map, uint32_t instruction)
     return (int32_t)(hash(key) >> (64 - settings->signature_bits));
 }
 
-bool code_bits_set_instruction(struct code_bits *map, uint32_t instruction, uint64_t *signature)
+static inline bool set_instruction(struct code_bits *map, uint32_t instruction, uint64_t *signature)
 {
-    int32_t bit = bit_of(map, instruction);
-    if (bit >= 0)
-        signature_set(signature, bit);
-    return bit >= 0;
+    uint32_t *known = &map->of_instructions.items[instruction];
+    if (!*known && !(*known = bit_of(map, instruction) + 1))
+        return false;
+    signature_set(signature, *known - 1);
+    return true;
 }
 
-static bool list_bits(struct code_bits *map, uint32_t number)
+/* The instruction may be so new that the tables have no place for it. */
+bool code_bits_set_instruction(struct code_bits *map, uint32_t instruction, uint64_t *signature)
+{
+    return table_reserve(map->context->budget, &map->of_instructions, (size_t)instruction + 1) &&
+           set_instruction(map, instruction, signature);
+}
+
+static bool set_block(struct code_bits *map, uint32_t number, uint64_t *signature)
 {
     const struct trace_code *code = map->context->code;
     const struct trace_block *block = &code->blocks[number];
-    size_t most = map->bit_count + block->instruction_count + BITS_AT_ONCE;
-    if (most > UINT32_MAX || !table_reserve(map->context->budget, &map->bits, most))
-        return false;
-    uint32_t *bits = map->bits.items + map->bit_count, count = 0;
-    for (uint32_t i = 0; i < block->instruction_count; i++) {
-        int32_t bit = bit_of(map, code->members[block->first_member + i]);
-        if (bit < 0)
+    for (uint32_t i = 0; i < block->instruction_count; i++)
+        if (!set_instruction(map, code->members[block->first_member + i], signature))
             return false;
-        if (count == 0 || bits[count - 1] != (uint32_t)bit)
-            bits[count++] = bit;
-    }
-    for (; count % BITS_AT_ONCE; count++)
-        bits[count] = bits[0];
-    map->of_blocks.items[number] = (struct bit_list){map->bit_count, count};
-    map->bit_count += count;
     return true;
+}
+
+static void add_masks(const struct block_mask *masks, const uint32_t *blocks, size_t count,
+                      uint64_t *signature, size_t words)
+{
+    typedef uint64_t pair __attribute__((vector_size(16), may_alias));
+    pair sum[MASK_WORDS / 2] = {0};
+    for (size_t i = 0; i < count; i++)
+#pragma GCC unroll 8
+        for (size_t at = 0; at < LENGTH_OF(sum); at++)
+            sum[at] |= ((const pair *)masks[blocks[i]].words)[at];
+    struct block_mask all;
+#pragma GCC unroll 8
+    for (size_t at = 0; at < LENGTH_OF(sum); at++)
+        memcpy(&all.words[2 * at], &sum[at], sizeof(pair));
+    for (size_t at = 0; at < words; at++)
+        signature[at] |= all.words[at];
 }
 
 bool code_bits_set_blocks(struct code_bits *map, const uint32_t *blocks, size_t count,
                           uint64_t *signature)
 {
-    for (size_t i = 0; i < count; i++) {
-        const struct bit_list *list = &map->of_blocks.items[blocks[i]];
-        if (!list->count && !list_bits(map, blocks[i]))
-            return false;
-        const uint32_t *bits = map->bits.items + list->first, *end = bits + list->count;
-        for (; bits < end; bits += BITS_AT_ONCE)
-#pragma GCC unroll 4
-            for (unsigned b = 0; b < BITS_AT_ONCE; b++)
-                signature_set(signature, bits[b]);
+    if (!uses_masks(map)) {
+        for (size_t i = 0; i < count; i++)
+            if (!set_block(map, blocks[i], signature))
+                return false;
+        return true;
     }
+    for (size_t i = 0; i < count; i++) {
+        bool *has_mask = &map->has_mask.items[blocks[i]];
+        if (!*has_mask &&
+            !(*has_mask = set_block(map, blocks[i], map->masks.items[blocks[i]].words)))
+            return false;
+    }
+    add_masks(map->masks.items, blocks, count, signature, signature_words(map->context->settings));
     return true;
 }
 
 bool code_bits_set_sites(struct code_bits *map, const uint32_t *sites, size_t count,
                          uint64_t *signature)
 {
-    for (size_t i = 0; i < count; i++) {
-        uint32_t *known = &map->of_sites.items[sites[i]];
-        if (!*known)
-            *known = bit_of(map, map->context->code->sites[sites[i]].instruction) + 1;
-        if (!*known)
+    const struct trace_site *all = map->context->code->sites;
+    for (size_t i = 0; i < count; i++)
+        if (!set_instruction(map, all[sites[i]].instruction, signature))
             return false;
-        signature_set(signature, *known - 1);
-    }
     return true;
 }

@@ -4,20 +4,19 @@
 #include "analysis/phases/detector.h"
 #include "base/intern.h"
 
-enum { BITS_AT_ONCE = 4 };
+/* Up to the usual size, each block keeps a whole signature, which is added without a branch. */
+enum { MASK_BITS = 10, MASK_WORDS = (1 << MASK_BITS) / 64 };
 
-/* A block's part of `bits`, whose length is a multiple of BITS_AT_ONCE; 0 until it is known. */
-struct bit_list {
-    uint32_t first, count;
+struct block_mask {
+    uint64_t words[MASK_WORDS];
 };
 
 struct code_bits {
     const struct analysis_context *context;
     struct intern pages;
-    TABLE(struct bit_list) of_blocks;
-    TABLE(uint32_t) of_sites; /* the bit plus 1; 0 until it is known */
-    TABLE(uint32_t) bits;
-    size_t bit_count;
+    TABLE(uint32_t) of_instructions; /* the bit plus 1; 0 until it is known */
+    TABLE(struct block_mask) masks;
+    TABLE(bool) has_mask;
 };
 
 bool code_bits_grow(struct code_bits *map, const struct trace_sizes *sizes);

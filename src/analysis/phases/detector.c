@@ -56,7 +56,7 @@ bool detector_init(struct detector *detector, const struct phases_settings *sett
     *detector = (struct detector){
         .budget = budget,
         .count_shared = avoids_tuning ? count_shared_portable : BEST_COUNT_SHARED,
-        .words = ((1 << settings->signature_bits) + 63) / 64,
+        .words = signature_words(settings),
         .threshold = (float)settings->threshold,
         .stable_min = settings->stable_min,
         .saturated_size = least_saturated_size(settings),

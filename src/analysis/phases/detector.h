@@ -42,6 +42,11 @@ bool detector_reserve(struct detector *detector, struct verdict verdict);
 /* Takes the verdict on the open interval, and opens the next. */
 void detector_accept(struct detector *detector, struct verdict verdict);
 
+static inline size_t signature_words(const struct phases_settings *settings)
+{
+    return ((1 << settings->signature_bits) + 63) / 64;
+}
+
 static inline void signature_set(uint64_t *signature, uint32_t bit)
 {
     signature[bit / 64] |= UINT64_C(1) << bit % 64;

@@ -90,16 +90,21 @@ static bool take_accesses(struct phases *phases, const struct trace_stretch *str
     return true;
 }
 
+static void count_steps(struct sparse *open, const struct trace_step *steps, size_t count)
+{
+    struct sparse runs = *open;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        sparse_add(&runs, steps[i].block, 1);
+    open->used_count = runs.used_count;
+}
+
 static bool take_stretch(void *state, const struct trace_stretch *stretch)
 {
     struct phases *phases = state;
     if (phases->counts_accesses && !take_accesses(phases, stretch))
         return false;
-    struct sparse open = phases->open;
-    const struct trace_step *steps = stretch->steps;
-    for (size_t i = 0, count = stretch->step_count; i < count; i++)
-        sparse_add(&open, steps[i].block, 1);
-    phases->open.used_count = open.used_count;
+    count_steps(&phases->open, stretch->steps, stretch->step_count);
     for (uint32_t i = 0; i < stretch->extra_count; i++)
         count_work(phases, &stretch->extras[i].work, 1);
     return true;

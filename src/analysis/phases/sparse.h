@@ -26,13 +26,13 @@ static inline void sparse_free(struct sparse *sparse, struct budget *budget)
     table_free(budget, &sparse->used);
 }
 
-/* `amount` is not 0. There is no branch, and a local copy of `sparse` stays in registers. */
+/* `amount` is not 0. A local copy of `sparse` stays in registers. */
 static inline void sparse_add(struct sparse *sparse, uint32_t number, uint64_t amount)
 {
     uint64_t old = sparse->counts.items[number];
     sparse->counts.items[number] = old + amount;
-    sparse->used.items[sparse->used_count] = number;
-    sparse->used_count += old == 0;
+    if (__builtin_expect(old == 0, 0))
+        sparse->used.items[sparse->used_count++] = number;
 }
 
 static inline void sparse_clear(struct sparse *sparse)

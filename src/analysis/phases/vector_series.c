@@ -51,7 +51,8 @@ static uint64_t distinct_instructions(struct vector_series *series, const struct
 
 static void append(struct vector_series *series, uint64_t tag, struct sparse *runs)
 {
-    series->weight += distinct_instructions(series, runs);
+    if (series->weight < MOST_WEIGHT)
+        series->weight += distinct_instructions(series, runs);
     vector_list_add(&series->list, tag, runs);
     sparse_clear(runs);
 }

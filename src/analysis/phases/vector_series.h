@@ -12,7 +12,7 @@ struct vector_series {
     struct sparse open, scratch; /* the caller adds each interval's runs to `open` */
     uint64_t open_intervals;
 
-    uint64_t weight; /* the distinct instructions of each vector, added up */
+    uint64_t weight; /* the distinct instructions of each vector, added up as far as it matters */
     TABLE(uint64_t) stamps;
     uint64_t stamp;
 };

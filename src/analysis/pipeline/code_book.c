@@ -38,6 +38,7 @@ void code_book_free(struct code_book *book)
     array_free(&book->members);
     array_free(&book->function_instructions);
     array_free(&book->entries);
+    array_free(&book->splits);
     intern_free(&book->instruction_keys);
     intern_free(&book->function_keys);
     intern_free(&book->block_keys);
@@ -160,13 +161,33 @@ uint32_t code_book_block(struct code_book *book, const uint32_t *instructions, u
 }
 
 /* Parts share the members of the whole, so all cuts of a long block take only linear room. */
-uint32_t code_book_part(struct code_book *book, uint32_t block, uint32_t skipped, uint32_t count)
+static uint32_t number_part(struct code_book *book, uint32_t first_member, uint32_t count)
 {
-    uint32_t first_member = book->blocks.items[block].first_member + skipped;
     const uint32_t key[] = {TRACE_NONE, first_member, count};
     int32_t number = intern_add(&book->block_keys, key, sizeof key);
     if (number < 0)
         return no_memory(book);
     return (size_t)number < book->blocks.count ? (uint32_t)number
                                                : add_block(book, first_member, count);
+}
+
+const struct split *code_book_split(struct code_book *book, uint32_t block, uint32_t count)
+{
+    struct trace_block whole = book->blocks.items[block];
+    uint32_t member = whole.first_member + count;
+    if (member >= book->splits.count &&
+        !array_extend(&book->splits, member + 1 - book->splits.count)) {
+        no_memory(book);
+        return NULL;
+    }
+    struct split *split = &book->splits.items[member];
+    if (split->whole == block && split->first != split->second)
+        return split;
+    uint32_t first = number_part(book, whole.first_member, count);
+    uint32_t second =
+        first == TRACE_NONE ? first : number_part(book, member, whole.instruction_count - count);
+    if (second == TRACE_NONE)
+        return NULL;
+    *split = (struct split){block, first, second};
+    return split;
 }

@@ -13,6 +13,11 @@ struct book_entry {
     bool is_in_scope;
 };
 
+/* A block in two parts. */
+struct split {
+    uint32_t whole, first, second;
+};
+
 /* Set the first group of fields; the rest starts as zeros. */
 struct code_book {
     struct trace_code *code;   /* is kept up to date */
@@ -30,6 +35,7 @@ struct code_book {
     ARRAY(struct trace_work) block_work;
     ARRAY(uint32_t) members, function_instructions;
     ARRAY(struct book_entry) entries;
+    ARRAY(struct split) splits; /* the last that was made before each member; or zeros */
     struct intern instruction_keys, function_keys, block_keys;
 };
 
@@ -41,5 +47,5 @@ uint32_t code_book_instruction(struct code_book *book, const struct trace_instru
                                const struct trace_work *work);
 uint32_t code_book_site(struct code_book *book, uint32_t instruction, bool is_store);
 uint32_t code_book_block(struct code_book *book, const uint32_t *instructions, uint32_t count);
-/* The block of `count` of another's instructions, after its first `skipped`. */
-uint32_t code_book_part(struct code_book *book, uint32_t block, uint32_t skipped, uint32_t count);
+/* Splits a block after its first `count` instructions. NULL if memory ran out. */
+const struct split *code_book_split(struct code_book *book, uint32_t block, uint32_t count);

@@ -28,15 +28,14 @@ static bool split_step(struct cut *cut, struct trace_step *step, struct code_boo
     uint32_t after = step->time - cut->head.end;
     if (after >= length)
         return true;
-    uint32_t first = code_book_part(book, step->block, 0, length - after);
-    if (first == TRACE_NONE)
+    const struct split *split = code_book_split(book, step->block, length - after);
+    if (!split)
         return false;
-    cut->second_part.block = code_book_part(book, step->block, length - after, after);
-    cut->second_part.time = step->time;
     cut->is_inside_step = true;
-    *step = (struct trace_step){first, cut->head.end};
+    cut->second_part = (struct trace_step){split->second, step->time};
+    *step = (struct trace_step){split->first, cut->head.end};
     cut->head.step_count++;
-    return cut->second_part.block != TRACE_NONE;
+    return true;
 }
 
 bool cut_begin(struct cut *cut, struct remainder *rest, struct code_book *book, uint32_t offset,

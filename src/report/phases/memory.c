@@ -1,16 +1,7 @@
 /* Each phase's working set and miss ratios, from the tables of the analyses that measured them. */
-#if __has_include("profile/tables_cache.h")
 #include "profile/tables_cache.h"
-#define HAS_CACHE
-#endif
-#if __has_include("profile/tables_reuse.h")
 #include "profile/tables_reuse.h"
-#define HAS_REUSE
-#endif
-#if __has_include("profile/tables_working_set.h")
 #include "profile/tables_working_set.h"
-#define HAS_PAGES
-#endif
 #include "report/phases/shown.h"
 
 static const unsigned cache_size_bits[] = {15, 20};
@@ -30,19 +21,17 @@ struct loader {
 };
 
 /* NULL for a label that the process does not have. */
-__attribute__((unused)) static struct phase_memory *memory_of(const struct loader *loader,
-                                                              int32_t phase)
+static struct phase_memory *memory_of(const struct loader *loader, int32_t phase)
 {
     bool exists = phase >= NO_PHASE && phase < (int32_t)loader->shown->count;
     return exists ? &loader->shown->memory[phase + 1] : NULL;
 }
 
-__attribute__((unused)) static int damaged(const struct loader *loader, struct error *error)
+static int damaged(const struct loader *loader, struct error *error)
 {
     return section_damaged(loader->content, "a phase's memory figures are wrong", error);
 }
 
-#ifdef HAS_PAGES
 static int take_pages(void *loader, const void *found, struct error *error)
 {
     const struct working_set_phase *row = found;
@@ -54,9 +43,7 @@ static int take_pages(void *loader, const void *found, struct error *error)
     memory->data_pages = row->data_pages;
     return 0;
 }
-#endif
 
-#ifdef HAS_REUSE
 static int take_line_size(void *context, const void *found, struct error *error)
 {
     struct loader *loader = context;
@@ -84,9 +71,7 @@ static int take_reuse(void *context, const void *found, struct error *error)
     }
     return 0;
 }
-#endif
 
-#ifdef HAS_CACHE
 /* A phase's levels come in order. */
 static int take_cache(void *loader, const void *found, struct error *error)
 {
@@ -102,22 +87,15 @@ static int take_cache(void *loader, const void *found, struct error *error)
     memory->last_level_misses = row->misses;
     return 0;
 }
-#endif
 
 int phases_load_memory(struct shown_phases *shown, const struct content *content,
                        struct error *error)
 {
     static const struct phases_reading readings[] = {
-#ifdef HAS_PAGES
         {&working_set_phases_table, take_pages},
-#endif
-#ifdef HAS_REUSE
         {&reuse_settings_table, take_line_size},
         {&reuse_phases_table, take_reuse},
-#endif
-#ifdef HAS_CACHE
         {&cache_phases_table, take_cache},
-#endif
         {0},
     };
     shown->memory = calloc(shown->count + 1, sizeof *shown->memory);
