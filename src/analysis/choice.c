@@ -100,22 +100,6 @@ static const struct analysis_option common_options[] = {
      take_memory_limit},
 };
 
-static const struct analysis_option *own_option(const struct analysis *analysis, const char *name)
-{
-    for (const struct analysis_option *own = analysis->options; own && own->name; own++)
-        if (strcmp(own->name, name) == 0)
-            return own;
-    return NULL;
-}
-
-/* The first analysis from `index` on that has the option, or -1. */
-static int next_owner(const char *name, int index)
-{
-    while (all_analyses[index] && !own_option(all_analyses[index], name))
-        index++;
-    return all_analyses[index] ? index : -1;
-}
-
 /* Options are numbered by analysis, each name before its settings, and the common ones last. */
 struct numbered {
     int owner;                     /* -1 for a common option */
@@ -131,7 +115,7 @@ static bool find_numbered(size_t number, struct numbered *found)
             return true;
         for (const struct analysis_option *own = analysis->options; own && own->name; own++) {
             found->option = *own;
-            if (next_owner(own->name, 0) == index && number-- == 0)
+            if (number-- == 0)
                 return true;
         }
     }
@@ -160,15 +144,6 @@ static int apply(const struct analysis_option *option, void *settings, const cha
     return 0;
 }
 
-static int put_off(struct choice *choice, const char *name, const char *text, struct error *error)
-{
-    struct shared_value value = {name, text ? strdup(text) : NULL};
-    if ((value.text || !text) && array_push(&choice->shared_values, value))
-        return 0;
-    free(value.text);
-    return error_no_memory(error);
-}
-
 int choice_take(struct choice *choice, size_t option, const char *text, struct error *error)
 {
     struct numbered found;
@@ -180,8 +155,6 @@ int choice_take(struct choice *choice, size_t option, const char *text, struct e
                          text ? "takes no value" : "needs a value");
     if (found.owner < 0)
         return apply(&found.option, choice, text, error);
-    if (found.option.take && next_owner(name, found.owner + 1) >= 0)
-        return put_off(choice, name, text, error);
     if (choose(choice, all_analyses[found.owner], error))
         return -1;
     return found.option.take ? apply(&found.option, choice->settings[found.owner], text, error) : 0;
@@ -197,39 +170,12 @@ int choice_take_named(struct choice *choice, const char *name, const char *text,
     return error_set(error, "unknown option '--%s'", name);
 }
 
-static bool has_chosen_owner(const struct choice *choice, const char *name)
-{
-    for (int index = 0; (index = next_owner(name, index)) >= 0; index++)
-        if (choice->settings[index])
-            return true;
-    return false;
-}
-
 bool choice_needs_host(const struct choice *choice)
 {
     for (int index = 0; all_analyses[index]; index++)
         if (choice->settings[index] && all_analyses[index]->needs_host)
             return true;
-    ARRAY_EACH (value, &choice->shared_values)
-        for (const struct analysis *analysis = all_analyses[next_owner(value->name, 0)];
-             analysis && !has_chosen_owner(choice, value->name); analysis = analysis->follows)
-            if (analysis->needs_host)
-                return true;
     return false;
-}
-
-static int settle_shared_values(struct choice *choice, struct error *error)
-{
-    ARRAY_EACH (value, &choice->shared_values)
-        if (!has_chosen_owner(choice, value->name) &&
-            choose(choice, all_analyses[next_owner(value->name, 0)], error))
-            return -1;
-    ARRAY_EACH (value, &choice->shared_values)
-        for (int index = 0; (index = next_owner(value->name, index)) >= 0; index++)
-            if (choice->settings[index] && apply(own_option(all_analyses[index], value->name),
-                                                 choice->settings[index], value->text, error))
-                return -1;
-    return 0;
 }
 
 static int settle_slice(struct slice *slice, bool has_consumer, struct error *error)
@@ -252,8 +198,6 @@ static int settle_slice(struct slice *slice, bool has_consumer, struct error *er
 
 int choice_settle(struct choice *choice, struct error *error)
 {
-    if (settle_shared_values(choice, error))
-        return -1;
     bool has_consumer = !choice_is_empty(choice) || choice->has_extra;
     if (choice->common.samples && choice_is_empty(choice))
         return error_set(
@@ -278,9 +222,6 @@ void choice_free(struct choice *choice)
 {
     for (int index = 0; index < MAX_ANALYSES; index++)
         free(choice->settings[index]);
-    ARRAY_EACH (value, &choice->shared_values)
-        free(value->text);
-    array_free(&choice->shared_values);
     free(choice->slice.region);
     profile_run_free(&choice->host);
     *choice = (struct choice){0};
@@ -291,7 +232,7 @@ bool choice_is_empty(const struct choice *choice)
     for (int index = 0; all_analyses[index]; index++)
         if (choice->settings[index])
             return false;
-    return !choice->shared_values.count;
+    return true;
 }
 
 unsigned choice_needs(const struct choice *choice)

@@ -16,11 +16,6 @@ struct slice {
     bool stops_program;    /* when the slice is over */
 };
 
-struct shared_value {
-    const char *name;
-    char *text;
-};
-
 /* All zeros chooses nothing. */
 struct choice {
     void *settings[MAX_ANALYSES]; /* as in all_analyses; NULL if that one is not chosen */
@@ -29,8 +24,7 @@ struct choice {
     size_t memory_limit; /* once settled, 0 only if nothing consumes the stream */
     bool has_extra;      /* the caller adds a consumer of its own, for which a slice makes sense */
 
-    ARRAY(struct shared_value) shared_values; /* until it is settled */
-    struct profile_run host;                  /* may hold `common.caches`; freed with the choice */
+    struct profile_run host; /* may hold `common.caches`; freed with the choice */
 };
 
 struct choice_option {
@@ -40,10 +34,8 @@ struct choice_option {
 
 /* The options of all analyses and the common ones, by a number from 0; false after the last. */
 bool choice_option(size_t number, struct choice_option *option);
-/* An analysis's own option also chooses it. The message names the option.
- *
- * Analyses may share an option's name, if all or none take a value. It then sets each of them that
- * is chosen in the end, and if none is, chooses the first. Its value is checked when settling. */
+/* An analysis's own option also chooses it. The message names the option. No two options
+ * may have the same name. */
 int choice_take(struct choice *choice, size_t option, const char *text, struct error *error);
 /* The same by the option's name, without the dashes. `text` must be NULL just for a flag. */
 int choice_take_named(struct choice *choice, const char *name, const char *text,

@@ -8,7 +8,7 @@ import struct
 
 import pytest
 
-from harness import ROOT, WORKLOADS, cpu_has
+from harness import PROGRAMS, ROOT, WORKLOADS, cpu_has
 from lackey_trace import traced
 
 SAMPLES = ROOT / "tests" / "samples" / "patterns"
@@ -233,10 +233,12 @@ def test_live_histograms_match_lackey(work):
         assert (site["accesses"], bins) == (len(addresses[key]), expected)
 
 
-@pytest.mark.parametrize("kernel", ["unrolled", "recursive"])
-def test_a_saved_trace_gives_the_live_result(work, kernel):
-    program = work.build("patterns/kernels.c", "-O0", "-g", "-static", "-no-pie")
-    live = work.count(program, kernel, options=["--patterns", "--save-trace", "saved"])
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_saved_trace_gives_the_live_result(work, level):
+    """Without libc, whose string functions use masks."""
+    program = work.build("lackey/arrays.c", PROGRAMS / "lackey" / "own_stack.S", level, "-g",
+                         "-static", "-no-pie", "-nostdlib", "-Wl,-e,repeatable_start")
+    live = work.count(program, options=["--patterns", "--save-trace", "saved"])
     sequences = kernels(work, "spatter")
     analyze(work, "saved", "--binary", program)
     saved = work.report()

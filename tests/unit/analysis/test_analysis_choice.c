@@ -142,6 +142,21 @@ TEST(a_setting_chooses_its_analysis_alone)
     choice_free(&choice);
 }
 
+TEST(a_follower_brings_its_leader_and_all_brings_all)
+{
+    struct choice choice = {0};
+    assert_int_equal(choice_take_named(&choice, "objects", NULL, &error), 0);
+    assert_true(choice_needs_host(&choice));
+    for (int at = 0; all_analyses[at]; at++)
+        assert_int_equal(choice.settings[at] != NULL,
+                         strcmp(all_analyses[at]->name, "objects") == 0 ||
+                             strcmp(all_analyses[at]->name, "cache") == 0);
+    assert_int_equal(choice_take_named(&choice, "all", NULL, &error), 0);
+    for (int at = 0; all_analyses[at]; at++)
+        assert_non_null(choice.settings[at]);
+    choice_free(&choice);
+}
+
 TEST(another_consumer_may_have_a_slice)
 {
     struct choice choice = {.has_extra = true};
@@ -166,6 +181,7 @@ int main(void)
         cmocka_unit_test(messages_say_what_is_allowed),
         cmocka_unit_test(what_makes_no_sense_is_refused),
         cmocka_unit_test(a_setting_chooses_its_analysis_alone),
+        cmocka_unit_test(a_follower_brings_its_leader_and_all_brings_all),
         cmocka_unit_test(another_consumer_may_have_a_slice),
         cmocka_unit_test(no_two_options_have_one_name),
     };
