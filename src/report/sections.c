@@ -20,12 +20,13 @@ static bool is_same_process(const struct profile *profile, int32_t later, int32_
     return later == earlier;
 }
 
-/* `env ./app` and a script that ends in exec stand for the program that they start. */
+/* `env ./app` and a script that ends in exec stand for the program that they start. Slices are
+ * equally long, so the later program wins a tie. */
 static void offer_series(struct coverage *coverage, const struct profile *profile,
                          const struct profile_analysis *analysis)
 {
     if (coverage->process != PROFILE_NONE &&
-        (analysis->end_time - analysis->start_time <= coverage->end_time - coverage->start_time ||
+        (analysis->end_time - analysis->start_time < coverage->end_time - coverage->start_time ||
          !is_same_process(profile, analysis->process, coverage->process)))
         return;
     coverage->process = analysis->process;

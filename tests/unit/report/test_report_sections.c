@@ -284,6 +284,8 @@ static void test_series_follow_exec_but_not_fork(void **state)
     assert_contains(trial->out, "only 3 of the 4 processes");
     struct profile_analysis *analysis = add_analysis(trial, image, 5000);
     assert_series_process(trial, "3");
+    analysis->end_time = 1609;
+    assert_series_process(trial, "3");
     analysis->end_time = 10;
     assert_series_process(trial, "0");
     ADD(&trial->options.filter.threads, 2, 2);
