@@ -155,6 +155,8 @@ static struct x86_site site_of(const struct x86_instruction *instruction,
                      ZydisRegisterGetClass(memory->mem.base) != ZYDIS_REGCLASS_GPR64,
         .uses_fs = memory->mem.segment == ZYDIS_REGISTER_FS,
         .is_store = is_store,
+        .is_on_stack =
+            memory->mem.base == ZYDIS_REGISTER_RSP || decoded->mnemonic == ZYDIS_MNEMONIC_LEAVE,
         .is_non_temporal = is_store && stores_non_temporally(decoded->mnemonic)};
     if (site.form == X86_SITE_GATHER)
         site.index_bytes = decoded->opcode & 1 ? 8 : 4;
@@ -171,7 +173,8 @@ static struct x86_site frame_site(ZydisRegister base, unsigned slot, uint16_t by
                              .displacement = -(int64_t)slot * bytes,
                              .bytes = bytes,
                              .scale = 1,
-                             .is_store = is_store};
+                             .is_store = is_store,
+                             .is_on_stack = true};
 }
 
 /* It pushes rbp. At a nesting level above 0 it also copies the outer frame pointers, and then
@@ -222,7 +225,7 @@ size_t x86_sites(const struct x86_instruction *instruction, struct x86_site site
 uint32_t x86_shape_flags(const struct x86_site *site)
 {
     return (site->is_store ? SHAPE_STORE : 0) | (site->is_non_temporal ? SHAPE_NON_TEMPORAL : 0) |
-           (site->base == ZYDIS_REGISTER_RSP ? SHAPE_STACK : 0) |
+           (site->is_on_stack ? SHAPE_STACK : 0) |
            (site->form == X86_SITE_GATHER ? SHAPE_LANE : 0) |
            (site->form == X86_SITE_MASKED || site->form == X86_SITE_PACKED ? SHAPE_MASKED : 0);
 }

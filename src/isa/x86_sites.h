@@ -26,7 +26,7 @@ struct x86_site {
     uint16_t bytes;
     uint8_t scale, index_bytes; /* the latter of a gather */
     bool is_32_bit, uses_fs;    /* the sum is cut to 32 bits; then the base of %fs is added */
-    bool is_store, is_non_temporal;
+    bool is_store, is_non_temporal, is_on_stack;
 };
 
 /* A tile's shape is set at run time and is not measured, so tiles count as full. */

@@ -1,6 +1,8 @@
 """Builds programs, runs them natively and under Sonde, and reads the reports."""
+import contextlib
 import json
 import os
+import sqlite3
 import subprocess
 from pathlib import Path
 
@@ -11,6 +13,8 @@ SONDE = Path(os.environ.get("SONDE", ROOT / "build" / "sonde"))
 COMPILERS = {".c": "gcc", ".S": "gcc", ".cpp": "g++", ".f90": "gfortran"}
 # Only so that a hang fails the test; no test measures time.
 TIMEOUT = 300
+# Analyses to add to every run, so that the tests of the engine also serve for its tracing.
+TRACING = tuple(os.environ.get("SONDE_TRACING", "").split())
 
 
 def cpu_has(flag):
@@ -34,6 +38,7 @@ class Workspace:
     def __init__(self, path):
         self.path = path
         self.profile = path / "test.sonde"
+        self.tracing = TRACING
 
     def build(self, source, *flags, compiler=None, output=None):
         """Compiles a file of programs/, or any absolute path."""
@@ -54,11 +59,26 @@ class Workspace:
         return self.native(SONDE, *arguments, **settings)
 
     def run_command(self, *command, options=()):
-        return [str(word) for word in (SONDE, "run", "-q", "-o", self.profile, *options, "--",
-                                       *command)]
+        return [str(word) for word in (SONDE, "run", "-q", "-o", self.profile, *self.tracing,
+                                       *options, "--", *command)]
 
     def run(self, *command, options=(), **settings):
-        return self.native(*self.run_command(*command, options=options), **settings)
+        result = self.native(*self.run_command(*command, options=options), **settings)
+        if self.tracing and self.profile.is_file() and result.returncode != 125:
+            self.check_stream_is_whole()
+        return result
+
+    def query(self, sql):
+        with contextlib.closing(sqlite3.connect(self.profile)) as database:
+            return database.execute(sql).fetchall()
+
+    def check_stream_is_whole(self):
+        """The analyses have seen as many instructions as the counters, which do without them."""
+        ((counted,),) = self.query("SELECT total(count * instruction_count) "
+                                   "FROM executions JOIN blocks ON block = blocks.id")
+        ((threads,),) = self.query("SELECT count(*) FROM threads")
+        for (seen,) in self.query("SELECT sum(end_time - start_time) FROM analyses GROUP BY name"):
+            assert seen == counted, threads
 
     def report(self, *options, profile=None):
         result = self.sonde("report", "--format", "json", *options, profile or self.profile)
