@@ -24,6 +24,7 @@ struct object {
     int32_t name, module; /* among the catalog's texts, or -1 */
     struct object_size size;
     struct object_life life; /* but for `last_access`, which the traffic has */
+    bool is_host;            /* small blocks have been allocated inside it */
 };
 
 enum { RECENT_SITES = 64 };

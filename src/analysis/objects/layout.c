@@ -8,6 +8,7 @@
 #include "analysis/objects/globals.h"
 
 enum { SMALL_BYTES = 16 << 10 };
+#define LASTING_KINDS (KIND_BIT(OBJECT_STACK) | KIND_BIT(OBJECT_GLOBAL))
 #define ALL_KINDS (KIND_BIT(OBJECT_KINDS) - 1)
 
 /* `bytes` is not 0. */
@@ -29,21 +30,66 @@ static const struct span_answer *answer_at(struct layout *layout, uint64_t addre
     return answer;
 }
 
+static uint32_t spans_object(struct layout *layout, uint64_t address, struct span_answer *answer)
+{
+    *answer = *answer_at(layout, address);
+    return answer->span.kind == OBJECT_GLOBAL
+               ? globals_at(layout->resolver, &layout->catalog, address, answer)
+               : answer->span.object;
+}
+
 uint32_t layout_resolve(struct layout *layout, uint64_t address)
 {
-    struct span_answer answer = *answer_at(layout, address);
-    uint32_t object = answer.span.kind == OBJECT_GLOBAL
-                          ? globals_at(layout->resolver, &layout->catalog, address, &answer)
-                          : answer.span.object;
+    struct span_answer answer;
+    uint32_t object = spans_object(layout, address, &answer);
     if (object == NO_OBJECT ||
         !shadow_fill(&layout->shadow, address, answer.first, answer.last, object))
         return NO_OBJECT;
     return object;
 }
 
+static bool *host_flag(struct layout *layout, const struct span *span)
+{
+    return span->kind == OBJECT_GLOBAL ? &layout->modules_are_hosts
+                                       : &layout->catalog.objects.items[span->object].is_host;
+}
+
+static enum extent_class class_of(const struct span *span)
+{
+    return KIND_BIT(span->kind) & LASTING_KINDS ? EXTENT_LASTING : EXTENT_FLEETING;
+}
+
+bool layout_extent(struct layout *layout, uint64_t address, uint32_t object, struct extent *extent)
+{
+    struct span_answer answer;
+    if (spans_object(layout, address, &answer) != object || *host_flag(layout, &answer.span))
+        return false;
+    *extent = (struct extent){answer.first, answer.last - answer.first + 1 ?: UINT64_MAX,
+                              class_of(&answer.span)};
+    return true;
+}
+
+/* The spans do not know of small blocks, so what lies beneath one has no extents. */
+static void note_hosts(struct layout *layout, uint64_t first, uint64_t last)
+{
+    for (const struct span_answer *beneath;; first = beneath->last + 1) {
+        beneath = answer_at(layout, first);
+        bool *is_host = host_flag(layout, &beneath->span);
+        if (!*is_host)
+            layout->stale_classes |= 1 << class_of(&beneath->span);
+        *is_host = true;
+        if (beneath->last >= last)
+            return;
+    }
+}
+
 static bool forget(struct layout *layout, uint64_t first, uint64_t last)
 {
+    struct span lasting;
     layout->last_answer = (struct span_answer){.first = 1};
+    layout->stale_classes |= 1 << EXTENT_FLEETING;
+    if (spans_find(&layout->spans, &(struct span_query){first, last, .kinds = LASTING_KINDS}, &lasting))
+        layout->stale_classes |= 1 << EXTENT_LASTING;
     return shadow_forget(&layout->shadow, first, last);
 }
 
@@ -61,6 +107,7 @@ static bool cut_span(struct layout *layout, const struct span *span, uint64_t fi
     below.last = gone.first - 1;
     above.first = gone.last + 1;
     spans_remove(&layout->spans, span);
+    layout->stale_classes |= 1 << class_of(span);
     if (span->kind != OBJECT_GLOBAL)
         catalog_release(&layout->catalog, span->object, bytes_of(&gone), layout->time);
     return (gone.first == span->first || spans_add(&layout->spans, &below)) &&
@@ -176,7 +223,10 @@ static bool put_small(struct layout *layout, uint64_t address, uint64_t bytes, u
     if (!block)
         return false;
     *block = (struct small_block){address, bytes, object};
-    return bytes == 0 || shadow_paint(&layout->shadow, address, last_byte(address, bytes), object);
+    if (bytes == 0)
+        return true;
+    note_hosts(layout, address, last_byte(address, bytes));
+    return shadow_paint(&layout->shadow, address, last_byte(address, bytes), object);
 }
 
 static bool put_span(struct layout *layout, const struct trace_notice *notice,

@@ -6,6 +6,9 @@
 #include "analysis/objects/spans.h"
 #include "analysis/resolver.h"
 
+/* Stacks and modules rarely change, so what is known of them is dropped apart from the rest. */
+enum extent_class { EXTENT_FLEETING, EXTENT_LASTING, EXTENT_CLASSES };
+
 struct layout {
     struct shadow shadow;
     struct catalog catalog;
@@ -16,6 +19,8 @@ struct layout {
     uint64_t age, time;
     uint32_t thread;
     TABLE(struct span_query) stacks; /* by thread: what finds its stack */
+    bool modules_are_hosts; /* as `is_host` of an object */
+    unsigned stale_classes; /* a bit for each whose extents may have changed; the user clears it */
     uint64_t tag_count;
     uint64_t lost_tag_count; /* those without a size that named no block or variable */
 };
@@ -31,6 +36,14 @@ bool layout_take_event(struct layout *layout, const struct trace_event *event);
 
 /* For a byte that the shadow does not know. NO_OBJECT if memory ran out. */
 uint32_t layout_resolve(struct layout *layout, uint64_t address);
+
+struct extent {
+    uint64_t first, bytes;
+    enum extent_class class;
+};
+
+/* Finds memory around the address that is all `object`, as the address is. False if none is known. */
+bool layout_extent(struct layout *layout, uint64_t address, uint32_t object, struct extent *extent);
 
 static inline uint32_t layout_at(struct layout *layout, uint64_t address)
 {

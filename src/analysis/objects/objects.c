@@ -45,6 +45,11 @@ static void *create(const struct analysis_context *context)
     return objects;
 }
 
+static bool grow(void *state, const struct trace_sizes *sizes)
+{
+    return traffic_grow(&((struct objects *)state)->traffic, sizes->sites);
+}
+
 static struct cache_misses last_misses(struct objects *objects)
 {
     struct cache_misses misses = cache_last_misses(objects->context.leader);
@@ -191,6 +196,7 @@ const struct analysis objects_analysis = {
     .follows = &cache_analysis,
     .create = create,
     .destroy = destroy,
+    .grow = grow,
     .take_stretch = take_stretch,
     .take_loop = take_loop,
     .take_event = take_event,

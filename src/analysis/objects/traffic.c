@@ -1,9 +1,11 @@
-/* An access belongs to the object of its first byte. In a stretch each is looked up in the shadow.
- * A loop's lane is one sum if all that it passes over is one object, and is halved otherwise. */
+/* An access belongs to the object of its first byte. Most sites keep to one array, or to the stack,
+ * so each remembers an extent, and only an access outside it is looked up in the shadow. A loop's
+ * lane is one sum if all that it passes over is one object, and is halved otherwise. */
 #include "analysis/objects/traffic.h"
 
 enum {
     FIRST_CAPACITY = 1024,
+    LOOK_UPS_PER_TRY = 64, /* finding an extent costs about as much as ten look-ups */
     FEW_ITERATIONS = 4,      /* are looked up one by one */
     WIDEST_STRIDE = 16 << 10 /* past this, so are all: it is quicker than checking the gaps */
 };
@@ -21,11 +23,31 @@ static inline struct traffic_pair *slot_of(const struct traffic *traffic, uint64
     return &traffic->pairs[slot];
 }
 
-void traffic_free(struct traffic *traffic)
+static void free_pairs(struct traffic *traffic)
 {
     struct budget *budget = traffic->layout->catalog.budget;
     budget_give_back(budget, traffic->pairs, traffic->capacity * sizeof *traffic->pairs);
     budget_give_back(budget, traffic->misses, traffic->capacity * sizeof *traffic->misses);
+}
+
+void traffic_free(struct traffic *traffic)
+{
+    struct budget *budget = traffic->layout->catalog.budget;
+    free_pairs(traffic);
+    table_free(budget, &traffic->memos);
+    for (int class = 0; class < EXTENT_CLASSES; class++)
+        table_free(budget, &traffic->remembering[class].sites);
+}
+
+static void drop_extents(struct traffic *traffic, unsigned classes)
+{
+    for (int class = 0; class < EXTENT_CLASSES; class++) {
+        for (size_t *count = &traffic->remembering[class].count; classes >> class & 1 && *count;) {
+            uint32_t site = traffic->remembering[class].sites.items[--*count];
+            traffic->memos.items[site].bytes = 0;
+            traffic->memos.items[site].classes &= ~(1u << class);
+        }
+    }
 }
 
 static bool grow(struct traffic *traffic)
@@ -37,7 +59,7 @@ static bool grow(struct traffic *traffic)
     grown.pairs = budget_take(budget, grown.capacity * sizeof *grown.pairs);
     grown.misses = budget_take(budget, grown.capacity * sizeof *grown.misses);
     if (!grown.pairs || !grown.misses) {
-        traffic_free(&grown);
+        free_pairs(&grown);
         return false;
     }
     for (size_t i = 0; i < traffic->capacity; i++) {
@@ -47,14 +69,20 @@ static bool grow(struct traffic *traffic)
         *pair = traffic->pairs[i];
         grown.misses[pair - grown.pairs] = traffic->misses[i];
     }
-    traffic_free(traffic);
+    free_pairs(traffic);
     *traffic = grown;
+    drop_extents(traffic, ~0u);
     return true;
 }
 
 bool traffic_start(struct traffic *traffic)
 {
     return grow(traffic);
+}
+
+bool traffic_grow(struct traffic *traffic, uint32_t site_count)
+{
+    return table_reserve(traffic->layout->catalog.budget, &traffic->memos, site_count);
 }
 
 /* NULL if memory ran out, here or in finding the object. */
@@ -72,76 +100,115 @@ static struct traffic_pair *pair_of(struct traffic *traffic, uint32_t site, uint
     return pair;
 }
 
-static struct traffic_pair *pair_at(struct traffic *traffic, uint32_t site, uint64_t address)
+static bool try_extent(struct traffic *traffic, struct traffic_pair *pair, uint64_t address)
 {
-    return pair_of(traffic, site, layout_at(traffic->layout, address));
+    struct site_memo *memo = &traffic->memos.items[traffic_site(pair)];
+    struct extent extent;
+    memo->credit = LOOK_UPS_PER_TRY;
+    if (!layout_extent(traffic->layout, address, traffic_object(pair), &extent))
+        return true;
+    if (!(memo->classes >> extent.class & 1)) {
+        __auto_type list = &traffic->remembering[extent.class];
+        if (!table_reserve(traffic->layout->catalog.budget, &list->sites, list->count + 1))
+            return false;
+        list->sites.items[list->count++] = traffic_site(pair);
+    }
+    *memo = (struct site_memo){extent.first, extent.bytes, pair, LOOK_UPS_PER_TRY,
+                               memo->classes | 1 << extent.class};
+    return true;
 }
 
-/* Counts accesses from `next` on, and stops at `end` or at one whose pair is not known yet. */
-static uint32_t count_known(const struct traffic *shared, const struct trace_stretch *stretch,
-                            uint32_t next, uint32_t end)
+/* Finds the pairs of the accesses from `next` on. Stops at `end`, or at one that needs more. */
+static uint32_t find_known(const struct traffic *shared, const struct trace_stretch *stretch,
+                           uint32_t next, uint32_t end, struct traffic_pair **restrict found)
 {
     /* Copies, which the stores below cannot be taken to change. */
-    const struct traffic traffic = *shared;
+    const struct traffic traffic = {.pairs = shared->pairs, .capacity = shared->capacity, .hash_shift = shared->hash_shift};
     const struct shadow_view shadow = shadow_view_of(&shared->layout->shadow);
-    const struct trace_stretch piece = *stretch;
+    struct site_memo *memos = shared->memos.items;
+    const uint64_t *addresses = stretch->addresses;
+    const uint32_t *sites = stretch->sites;
     size_t i = next;
     for (; i < end; i++) {
-        uint64_t key = key_of(piece.sites[i], shadow_view_at(&shadow, piece.addresses[i]));
-        struct traffic_pair *pair = slot_of(&traffic, key);
-        if (__builtin_expect(pair->key != key, 0))
-            break;
-        pair->accesses++;
-        pair->bytes += shape_size(piece.shapes[i]);
-        pair->last_time = piece.origin + piece.times[i];
+        struct site_memo *memo = &memos[sites[i]];
+        struct traffic_pair *pair = memo->pair;
+        if (__builtin_expect(addresses[i] - memo->first >= memo->bytes, 0)) {
+            uint64_t key = key_of(sites[i], shadow_view_at(&shadow, addresses[i]));
+            pair = slot_of(&traffic, key);
+            if (pair->key != key || memo->credit-- <= 1)
+                break;
+        }
+        found[i] = pair;
     }
     return i;
 }
 
-static bool count_accesses(struct traffic *traffic, const struct trace_stretch *stretch,
-                           uint32_t next, uint32_t end)
+static struct traffic_pair *find_slowly(struct traffic *traffic, const struct trace_stretch *stretch,
+                                        uint32_t access)
 {
-    while ((next = count_known(traffic, stretch, next, end)) < end) {
-        struct traffic_pair *pair =
-            pair_at(traffic, stretch->sites[next], stretch->addresses[next]);
-        if (!pair)
+    uint64_t address = stretch->addresses[access];
+    uint32_t site = stretch->sites[access], object = layout_at(traffic->layout, address);
+    struct traffic_pair *pair = pair_of(traffic, site, object);
+    if (!pair)
+        return NULL;
+    catalog_note_access(&traffic->layout->catalog, object, stretch->origin + stretch->times[access]);
+    /* Most sites run only a few times, and are not worth an extent. */
+    if (pair->accesses == 0)
+        traffic->memos.items[site].credit = LOOK_UPS_PER_TRY;
+    return traffic->memos.items[site].credit > 0 || try_extent(traffic, pair, address) ? pair : NULL;
+}
+
+static bool find_pairs(struct traffic *traffic, const struct trace_stretch *stretch, uint32_t first,
+                       uint32_t end, struct traffic_pair **found)
+{
+    if (traffic->layout->stale_classes)
+        drop_extents(traffic, traffic->layout->stale_classes);
+    traffic->layout->stale_classes = 0;
+    for (uint32_t next = first; (next = find_known(traffic, stretch, next, end, found)) < end;) {
+        size_t capacity = traffic->capacity;
+        if (!(found[next] = find_slowly(traffic, stretch, next)))
             return false;
-        catalog_note_access(&traffic->layout->catalog, traffic_object(pair),
-                            stretch->origin + stretch->times[next]);
+        next = traffic->capacity == capacity ? next + 1 : first;
     }
     return true;
 }
 
-/* The pair of an access that has been counted. */
-static inline struct traffic_pair *known_pair(const struct traffic *traffic, uint32_t site,
-                                              uint64_t address)
+static void count_accesses(const struct trace_stretch *stretch, size_t first, size_t end,
+                           struct traffic_pair *const *found)
 {
-    return slot_of(traffic, key_of(site, shadow_at(&traffic->layout->shadow, address)));
+    const uint32_t *shapes = stretch->shapes, *times = stretch->times;
+    uint64_t origin = stretch->origin;
+    for (size_t i = first; i < end; i++) {
+        struct traffic_pair *pair = found[i];
+        pair->accesses++;
+        pair->bytes += shape_size(shapes[i]);
+        pair->last_time = origin + times[i];
+    }
 }
 
 bool traffic_take_stretch(struct traffic *traffic, const struct trace_stretch *stretch,
                           const struct cache_misses *misses, struct traffic_progress *done,
                           uint32_t time)
 {
+    struct traffic_pair *found[STRETCH_MAX];
     uint32_t end = time == UINT32_MAX ? stretch->access_count : done->access;
     while (end < stretch->access_count && stretch->times[end] <= time)
         end++;
-    if (!count_accesses(traffic, stretch, done->access, end))
+    if (!find_pairs(traffic, stretch, done->access, end, found))
         return false;
+    count_accesses(stretch, done->access, end, found);
     done->access = end;
     for (; done->hole < stretch->hole_count && stretch->holes[done->hole].access < end;
          done->hole++) {
         const struct trace_holes *holes = &stretch->holes[done->hole];
-        uint32_t i = holes->access;
-        known_pair(traffic, stretch->sites[i], stretch->addresses[i])->bytes -=
-            shape_size(stretch->shapes[i]) - __builtin_popcountll(holes->active);
+        found[holes->access]->bytes -=
+            shape_size(stretch->shapes[holes->access]) - __builtin_popcountll(holes->active);
     }
+    const struct cache_misses list = *misses;
     size_t next = done->miss;
-    for (; next < misses->count && misses->items[next].access < end; next++) {
-        uint32_t i = misses->items[next].access;
-        size_t slot =
-            known_pair(traffic, stretch->sites[i], stretch->addresses[i]) - traffic->pairs;
-        traffic->misses[slot].by_depth[misses->items[next].levels - 1] += misses->weight;
+    for (; next < list.count && list.items[next].access < end; next++) {
+        size_t slot = found[list.items[next].access] - traffic->pairs;
+        traffic->misses[slot].by_depth[list.items[next].levels - 1] += list.weight;
     }
     done->miss = next;
     return true;
@@ -206,8 +273,8 @@ static void count_loop_misses(struct traffic *traffic, const struct trace_loop *
         struct traffic_misses *sums = of_lanes[i];
         if (!sums) {
             const struct trace_lane *lane = &loop->lanes[i];
-            sums = &traffic->misses[known_pair(traffic, lane->site, address_in(lane, iteration)) -
-                                    traffic->pairs];
+            uint32_t object = shadow_at(&traffic->layout->shadow, address_in(lane, iteration));
+            sums = &traffic->misses[slot_of(traffic, key_of(lane->site, object)) - traffic->pairs];
         }
         sums->by_depth[miss->levels - 1] += misses.weight;
     }

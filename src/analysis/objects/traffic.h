@@ -13,6 +13,14 @@ struct traffic_misses {
     uint64_t by_depth[CACHE_MOST_LEVELS]; /* those that missed just one level, just two... */
 };
 
+/* Where a site's accesses have been going. */
+struct site_memo {
+    uint64_t first, bytes; /* an extent; empty if there is none */
+    struct traffic_pair *pair;
+    int32_t credit;  /* for look-ups, before the next try at an extent */
+    uint32_t classes; /* a bit for each list of `remembering` that has the site */
+};
+
 /* Set `layout`; the rest starts as zeros. */
 struct traffic {
     struct layout *layout;
@@ -20,6 +28,11 @@ struct traffic {
     struct traffic_misses *misses; /* by slot; apart, since most accesses need none */
     size_t count, capacity;
     unsigned hash_shift;
+    TABLE(struct site_memo) memos; /* by site */
+    struct {
+        TABLE(uint32_t) sites;
+        size_t count;
+    } remembering[EXTENT_CLASSES];
 };
 
 static inline uint32_t traffic_site(const struct traffic_pair *pair)
@@ -40,6 +53,7 @@ struct traffic_progress {
 
 /* These return false if memory ran out. */
 bool traffic_start(struct traffic *traffic);
+bool traffic_grow(struct traffic *traffic, uint32_t site_count);
 /* Goes on up to the offset `time`, or with UINT32_MAX to the end. */
 bool traffic_take_stretch(struct traffic *traffic, const struct trace_stretch *stretch,
                           const struct cache_misses *misses, struct traffic_progress *done,
