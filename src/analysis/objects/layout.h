@@ -19,7 +19,7 @@ struct layout {
     uint64_t age, time;
     uint32_t thread;
     TABLE(struct span_query) stacks; /* by thread: what finds its stack */
-    bool modules_are_hosts; /* as `is_host` of an object */
+    bool modules_are_hosts;          /* as `is_host` of an object */
     unsigned stale_classes; /* a bit for each whose extents may have changed; the user clears it */
     uint64_t tag_count;
     uint64_t lost_tag_count; /* those without a size that named no block or variable */
@@ -31,6 +31,7 @@ struct layout {
 bool layout_start(struct layout *layout, struct budget *budget, struct resolver *resolver);
 void layout_free(struct layout *layout);
 
+/* notices.c */
 bool layout_take_notice(struct layout *layout, const struct trace_notice *notice, uint64_t time);
 bool layout_take_event(struct layout *layout, const struct trace_event *event);
 
@@ -42,7 +43,8 @@ struct extent {
     enum extent_class class;
 };
 
-/* Finds memory around the address that is all `object`, as the address is. False if none is known. */
+/* Finds memory around the address that is all `object`, as the address is. False if none is known.
+ */
 bool layout_extent(struct layout *layout, uint64_t address, uint32_t object, struct extent *extent);
 
 static inline uint32_t layout_at(struct layout *layout, uint64_t address)
@@ -50,3 +52,16 @@ static inline uint32_t layout_at(struct layout *layout, uint64_t address)
     uint32_t object = shadow_at(&layout->shadow, address);
     return object != NO_OBJECT ? object : layout_resolve(layout, address);
 }
+
+/* The rest is for notices.c. */
+
+/* For small blocks. */
+bool layout_paint(struct layout *layout, uint64_t first, uint64_t last, uint32_t object);
+bool layout_unpaint(struct layout *layout, uint64_t first, uint64_t last);
+
+/* Gives the span its age. */
+bool layout_add_span(struct layout *layout, struct span span);
+/* Releases the query's range from the spans that it finds. */
+bool layout_cut(struct layout *layout, struct span_query query);
+/* Must follow any other change of the spans. */
+bool layout_forget(struct layout *layout, uint64_t first, uint64_t last);

@@ -20,6 +20,11 @@ struct span {
     };
 };
 
+static inline uint64_t span_bytes(const struct span *span)
+{
+    return span->last - span->first + 1;
+}
+
 /* Set `budget`; the rest starts as zeros. */
 struct spans {
     struct budget *budget;
@@ -35,6 +40,7 @@ void spans_remove(struct spans *spans, const struct span *span);
 void spans_free(struct spans *spans);
 
 #define KIND_BIT(kind) (1u << (kind))
+#define ALL_KINDS (KIND_BIT(OBJECT_KINDS) - 1)
 
 /* Spans of some kinds that overlap a range. */
 struct span_query {

@@ -3,9 +3,11 @@
  * lane is one sum if all that it passes over is one object, and is halved otherwise. */
 #include "analysis/objects/traffic.h"
 
+#include <string.h>
+
 enum {
     FIRST_CAPACITY = 1024,
-    LOOK_UPS_PER_TRY = 64, /* finding an extent costs about as much as ten look-ups */
+    LOOK_UPS_PER_TRY = 64,   /* finding an extent costs about as much as ten look-ups */
     FEW_ITERATIONS = 4,      /* are looked up one by one */
     WIDEST_STRIDE = 16 << 10 /* past this, so are all: it is quicker than checking the gaps */
 };
@@ -35,13 +37,13 @@ void traffic_free(struct traffic *traffic)
     struct budget *budget = traffic->layout->catalog.budget;
     free_pairs(traffic);
     table_free(budget, &traffic->memos);
-    for (int class = 0; class < EXTENT_CLASSES; class++)
+    for (int class = 0; class < EXTENT_CLASSES; class ++)
         table_free(budget, &traffic->remembering[class].sites);
 }
 
 static void drop_extents(struct traffic *traffic, unsigned classes)
 {
-    for (int class = 0; class < EXTENT_CLASSES; class++) {
+    for (int class = 0; class < EXTENT_CLASSES; class ++) {
         for (size_t *count = &traffic->remembering[class].count; classes >> class & 1 && *count;) {
             uint32_t site = traffic->remembering[class].sites.items[--*count];
             traffic->memos.items[site].bytes = 0;
@@ -72,6 +74,8 @@ static bool grow(struct traffic *traffic)
     free_pairs(traffic);
     *traffic = grown;
     drop_extents(traffic, ~0u);
+    if (traffic->memos.capacity)
+        memset(traffic->memos.items, 0, traffic->memos.capacity * sizeof *traffic->memos.items);
     return true;
 }
 
@@ -104,7 +108,7 @@ static bool try_extent(struct traffic *traffic, struct traffic_pair *pair, uint6
 {
     struct site_memo *memo = &traffic->memos.items[traffic_site(pair)];
     struct extent extent;
-    memo->credit = LOOK_UPS_PER_TRY;
+    *memo = (struct site_memo){0, 0, pair, traffic_object(pair), LOOK_UPS_PER_TRY, memo->classes};
     if (!layout_extent(traffic->layout, address, traffic_object(pair), &extent))
         return true;
     if (!(memo->classes >> extent.class & 1)) {
@@ -113,8 +117,9 @@ static bool try_extent(struct traffic *traffic, struct traffic_pair *pair, uint6
             return false;
         list->sites.items[list->count++] = traffic_site(pair);
     }
-    *memo = (struct site_memo){extent.first, extent.bytes, pair, LOOK_UPS_PER_TRY,
-                               memo->classes | 1 << extent.class};
+    memo->first = extent.first;
+    memo->bytes = extent.bytes;
+    memo->classes |= 1 << extent.class;
     return true;
 }
 
@@ -122,8 +127,6 @@ static bool try_extent(struct traffic *traffic, struct traffic_pair *pair, uint6
 static uint32_t find_known(const struct traffic *shared, const struct trace_stretch *stretch,
                            uint32_t next, uint32_t end, struct traffic_pair **restrict found)
 {
-    /* Copies, which the stores below cannot be taken to change. */
-    const struct traffic traffic = {.pairs = shared->pairs, .capacity = shared->capacity, .hash_shift = shared->hash_shift};
     const struct shadow_view shadow = shadow_view_of(&shared->layout->shadow);
     struct site_memo *memos = shared->memos.items;
     const uint64_t *addresses = stretch->addresses;
@@ -133,9 +136,13 @@ static uint32_t find_known(const struct traffic *shared, const struct trace_stre
         struct site_memo *memo = &memos[sites[i]];
         struct traffic_pair *pair = memo->pair;
         if (__builtin_expect(addresses[i] - memo->first >= memo->bytes, 0)) {
-            uint64_t key = key_of(sites[i], shadow_view_at(&shadow, addresses[i]));
-            pair = slot_of(&traffic, key);
-            if (pair->key != key || memo->credit-- <= 1)
+            uint32_t object = shadow_view_at(&shadow, addresses[i]);
+            if (__builtin_expect(object != memo->object, 0)) {
+                pair = slot_of(shared, key_of(sites[i], object));
+                if (!pair->key)
+                    break;
+            }
+            if (__builtin_expect(--memo->credit <= 0, 0))
                 break;
         }
         found[i] = pair;
@@ -143,19 +150,21 @@ static uint32_t find_known(const struct traffic *shared, const struct trace_stre
     return i;
 }
 
-static struct traffic_pair *find_slowly(struct traffic *traffic, const struct trace_stretch *stretch,
-                                        uint32_t access)
+static struct traffic_pair *find_slowly(struct traffic *traffic,
+                                        const struct trace_stretch *stretch, uint32_t access)
 {
     uint64_t address = stretch->addresses[access];
     uint32_t site = stretch->sites[access], object = layout_at(traffic->layout, address);
     struct traffic_pair *pair = pair_of(traffic, site, object);
     if (!pair)
         return NULL;
-    catalog_note_access(&traffic->layout->catalog, object, stretch->origin + stretch->times[access]);
+    catalog_note_access(&traffic->layout->catalog, object,
+                        stretch->origin + stretch->times[access]);
     /* Most sites run only a few times, and are not worth an extent. */
-    if (pair->accesses == 0)
-        traffic->memos.items[site].credit = LOOK_UPS_PER_TRY;
-    return traffic->memos.items[site].credit > 0 || try_extent(traffic, pair, address) ? pair : NULL;
+    struct site_memo *memo = &traffic->memos.items[site];
+    if (!memo->pair)
+        *memo = (struct site_memo){0, 0, pair, object, LOOK_UPS_PER_TRY, 0};
+    return memo->credit > 0 || try_extent(traffic, pair, address) ? pair : NULL;
 }
 
 static bool find_pairs(struct traffic *traffic, const struct trace_stretch *stretch, uint32_t first,

@@ -17,8 +17,9 @@ struct traffic_misses {
 struct site_memo {
     uint64_t first, bytes; /* an extent; empty if there is none */
     struct traffic_pair *pair;
-    int32_t credit;  /* for look-ups, before the next try at an extent */
-    uint32_t classes; /* a bit for each list of `remembering` that has the site */
+    uint32_t object;  /* the pair's; NO_OBJECT if there is no pair, and then there is no credit */
+    int16_t credit;   /* for look-ups, before the next try at an extent */
+    uint16_t classes; /* a bit for each list of `remembering` that has the site */
 };
 
 /* Set `layout`; the rest starts as zeros. */

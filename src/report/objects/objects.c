@@ -18,10 +18,10 @@
     {"l4_misses", "L4 miss", SHOW_COUNT, NULL}
 #define LABEL_COLUMNS                                                                              \
     {NULL, "kind", SHOW_WORD, NULL},                                                               \
-    {NULL, "object", SHOW_WORD, NULL}
+    {NULL, "object", SHOW_NAME, NULL}
 /* clang-format on */
 
-enum { LABEL_WIDTH = 30, SHORT_LABEL_WIDTH = 18, LEAST_NAME_WIDTH = 12 };
+enum { LABEL_WIDTH = 26, SHORT_LABEL_WIDTH = 18, LEAST_NAME_WIDTH = 8 };
 
 static const char *const kind_names[OBJECT_KINDS] = {"none",    "heap",  "mapping", "global",
                                                      "section", "stack", "tag"};
@@ -80,7 +80,11 @@ static const char *module_of(const struct merged_object *object)
 
 static const char *short_kind(const struct merged_object *object)
 {
-    return is_allocated(object) && object->name ? object->name : kind_names[object->kind];
+    if (!is_allocated(object) || !object->name)
+        return kind_names[object->kind];
+    return strstr(object->name, "align")     ? "aligned"
+           : strstr(object->name, "realloc") ? "realloc"
+                                             : object->name;
 }
 
 /* A site's line, or the library that holds the object; else empty. */
@@ -89,8 +93,7 @@ static struct figure place_of_object(const struct merged_object *object)
     if (object->site && object->site->file)
         return figure_format("%.40s:%d", basename(object->site->file), object->site->line);
     const char *module = module_of(object) ? basename(module_of(object)) : "";
-    const char *suffix = strstr(module, ".so");
-    return figure_format("%.*s", suffix ? (int)(suffix - module) % 40 : 0, module);
+    return figure_format("%.*s", strstr(module, ".so") ? (int)strcspn(module, ".-") : 0, module);
 }
 
 static void row_name(struct row *row, const struct content *content,
@@ -319,7 +322,7 @@ static const struct view view_uses = {
     .key = "lines",
     .columns = (const struct view_column[]){{"object", NULL, SHOW_ID, NULL},
                                             {"name", NULL, SHOW_NAME, NULL},
-                                            {NULL, "object", SHOW_WORD, NULL},
+                                            {NULL, "object", SHOW_NAME, NULL},
                                             LINE_COLUMNS,
                                             TRAFFIC_COLUMNS,
                                             {0}},
@@ -371,10 +374,10 @@ static void summarize(const struct content *content, FILE *out)
     fprintf(out, "objects: %s of the bytes moved are in ",
             figure_share(weight_of(content, top->traffic), weight_of(content, merged->total)).text);
     if (top->site && top->site->file)
-        fprintf(out, "the %s at %s:%d\n", short_kind(top), basename(top->site->file),
+        fprintf(out, "the %s at %s:%d\n", top->name ?: "allocation", basename(top->site->file),
                 top->site->line);
     else if (is_allocated(top))
-        fprintf(out, "a %s in %.40s\n", short_kind(top), name_of(top));
+        fprintf(out, "the %s in %.40s\n", top->name ?: "allocation", name_of(top));
     else
         fprintf(out, "%.50s\n", top->kind == OBJECT_STACK ? "the stack" : name_of(top));
 }

@@ -100,6 +100,33 @@ static void a_pool_gets_its_memory_back(void **state)
     subject_stop(&subject);
 }
 
+static void touch_often(struct kit_stream *stream, uint64_t address)
+{
+    for (int i = 0; i < 1000; i++)
+        kit_touch(stream, address, 8);
+}
+
+static void a_busy_site_sees_every_change(void **state)
+{
+    (void)state;
+    struct kit_stream *stream = kit_create();
+    notify(stream, NOTICE_STACK, GIB, GIB, 0, NULL);
+    touch_often(stream, GIB);
+    notify(stream, NOTICE_TAG, GIB, 8, 0, "tag");
+    touch_often(stream, GIB);
+    notify(stream, NOTICE_MAP, 4 * GIB, GIB, 0, "mmap");
+    touch_often(stream, 4 * GIB);
+    notify(stream, NOTICE_ALLOCATE, 4 * GIB, 8, 0, "small");
+    touch_often(stream, 4 * GIB);
+    touch_often(stream, 4 * GIB + 8);
+    touch_often(stream, 4 * GIB);
+    struct subject subject = analyse(stream, 0);
+    assert_int_equal(accesses(&subject, "tag"), 1000);
+    assert_int_equal(accesses(&subject, "mmap"), 2000);
+    assert_int_equal(accesses(&subject, "small"), 2000);
+    subject_stop(&subject);
+}
+
 static void a_remapping_keeps_its_site_and_tag(void **state)
 {
     (void)state;
@@ -177,6 +204,7 @@ int main(void)
         cmocka_unit_test(huge_blocks_cost_only_what_is_touched),
         cmocka_unit_test(many_blocks_may_be_live),
         cmocka_unit_test(a_pool_gets_its_memory_back),
+        cmocka_unit_test(a_busy_site_sees_every_change),
         cmocka_unit_test(a_remapping_keeps_its_site_and_tag),
         cmocka_unit_test(realloc_may_unmap_before_it_tells),
         cmocka_unit_test(a_tag_on_unknown_memory_needs_a_size),

@@ -16,6 +16,10 @@ static void question(struct bytes bytes)
         struct symbols_frame frames[SYMBOLS_MAX_FRAMES];
         struct symbols_function function = function_at(&fixture, address);
         assert_true(strlen(function.name) < bytes.size);
+        struct symbols_data data;
+        struct error error;
+        assert_int_equal(symbols_data_at(fixture.symbols, 4 * address, &data, &error), 0);
+        assert_true(strlen(data.name ?: "") < bytes.size);
         for (int i = frames_at(&fixture, address, frames); i-- > 0;)
             assert_true(strlen(frames[i].file) < 1 << 20);
     }
