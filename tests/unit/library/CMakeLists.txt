@@ -1,1 +1,1 @@
-sonde_unit_tests(libsonde Threads::Threads)
+sonde_unit_tests(libsonde sanitizers Threads::Threads)

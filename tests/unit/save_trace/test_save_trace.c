@@ -154,7 +154,8 @@ static uint32_t add_code(struct kit_stream *stream, uint64_t address, const char
 
 static void assert_records(const struct record *found, const struct record *expected, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
+    assert_non_null(found);
+    for (size_t i = 0; found && i < count; i++)
         if (found[i].type != expected[i].type || found[i].size != expected[i].size ||
             (expected[i].value != ANY && found[i].value != expected[i].value))
             fail_msg("record %zu is {%u, %u, %#lx}", i, found[i].type, found[i].size,
