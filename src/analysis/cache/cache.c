@@ -19,9 +19,20 @@ static void destroy(void *state)
     budget_give_back(budget, model, sizeof *model);
 }
 
+static bool fits_vectors(const struct cache_settings *settings)
+{
+    for (unsigned i = 0; i < settings->level_count; i++)
+        if (settings->levels[i].ways > CACHE_MOST_VECTOR_WAYS)
+            return false;
+    return true;
+}
+
 static bool add_parts(struct cache_model *model)
 {
-    if (!model->context->common->avoids_tuning && cache_has_vectors() &&
+    const struct cache_sieve_code *tuned =
+        model->context->common->avoids_tuning ? NULL : cache_vector_sieve();
+    model->sieve_code = tuned ? tuned : &cache_portable_sieve;
+    if (tuned && fits_vectors(model->settings) &&
         !(model->names = budget_take(model->budget, sizeof *model->names)))
         return false;
     if (model->settings->sweeps &&
@@ -38,10 +49,11 @@ static void *create(const struct analysis_context *context)
     model->context = context;
     model->settings = context->settings;
     model->budget = context->budget;
-    model->line_bits = __builtin_ctz(model->settings->line_bytes);
-    /* The groups must divide the sets evenly. */
-    model->latest_mask =
-        (1U << __builtin_ctz(model->settings->levels[0].sets | CACHE_MOST_LATEST)) - 1;
+    model->line_bits = model->sieve.line_bits = __builtin_ctz(model->settings->line_bytes);
+    model->sieve.samples = model->settings->samples;
+    /* No set may be in two groups. */
+    model->sieve.group_mask =
+        (1U << __builtin_ctz(model->settings->levels[0].sets | CACHE_MOST_GROUPS)) - 1;
     address_map_init(&model->owners, model->budget, sizeof(uint32_t), OWNER_LEAF_BITS);
     if (add_parts(model))
         return model;

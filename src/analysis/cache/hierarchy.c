@@ -6,8 +6,8 @@
 static void leave_levels(struct cache_model *model)
 {
     memset(model->levels, 0, sizeof model->levels);
-    for (size_t i = 0; i <= model->latest_mask; i++)
-        model->latest[i] = CACHE_NO_KEY;
+    for (size_t i = 0; i <= model->sieve.group_mask; i++)
+        model->sieve.latest[i] = KEY_BYPASSES;
 }
 
 bool cache_switch_thread(struct cache_model *model, uint32_t thread)
@@ -53,8 +53,7 @@ static bool enter_levels(struct cache_model *model)
         struct cache_level *level = geometry->is_shared
                                         ? &model->shared[i]
                                         : &model->threads.items[model->thread].levels[i];
-        if (!level->tags &&
-            !cache_level_create(level, geometry, model->line_bits, model->names, model->budget))
+        if (!level->tags && !cache_level_create(level, geometry, model->names, model->budget))
             return false;
         model->levels[i] = level;
     }
@@ -80,125 +79,163 @@ static bool give_up_short_names(struct cache_model *model)
     return true;
 }
 
-static bool name_touches(struct cache_model *model, size_t count)
+/* Makes touches of the picked candidates. False if short names ran out. */
+__attribute__((always_inline)) static inline bool
+name_picks(struct cache_model *model, const cache_picks picks, struct short_names *names)
 {
-    struct short_names *names = model->names;
-    const unsigned line_bits = model->line_bits;
-    struct cache_touch *touch = model->touches, *end = touch + count;
-    for (uint32_t name; names && touch < end; touch++) {
-        if (!(name = short_names_get(names, touch->key >> line_bits)))
-            break;
-        touch->tag = name << 1 | (touch->key & TOUCH_WRITES);
+    const struct cache_candidates *candidates = &model->sieve.candidates;
+    struct cache_touches *touches = &model->touches;
+    size_t made = 0;
+    for (size_t first = 0, count = candidates->count; first < count; first += 64) {
+        uint64_t bits = picks[first / 64];
+        if (count - first < 64)
+            bits &= (UINT64_C(1) << (count - first)) - 1;
+        for (; bits; bits &= bits - 1, made++) {
+            size_t i = first + __builtin_ctzll(bits);
+            touches->origins[made] = candidates->origins[i];
+            if (!names)
+                touches->tags[made] = 2 * i + (candidates->keys[i] & TOUCH_WRITES);
+            else if (!short_names_tag(names, candidates->keys[i], &touches->tags[made]))
+                return false;
+        }
     }
-    if (names && touch < end && !give_up_short_names(model))
-        return false;
-    for (; touch < end; touch++)
-        touch->tag = touch->key & TOUCH_WRITES;
+    touches->count = made;
     return true;
 }
 
-/* Lines from before the second thread have no entry, which rightly reads as thread 0. */
-static bool mark_remote_touches(struct cache_model *model, size_t count, bool *has_remote)
+static bool sift(struct cache_model *model)
 {
-    for (struct cache_touch *touch = model->touches; touch < model->touches + count; touch++) {
-        uint32_t *owner = address_map_get(&model->owners, touch->key >> model->line_bits);
+    cache_picks picks;
+    model->sieve_code->pick(&model->sieve, picks);
+    if (model->names && name_picks(model, picks, model->names))
+        return true;
+    return (!model->names || give_up_short_names(model)) && name_picks(model, picks, NULL);
+}
+
+static uint64_t line_of(const struct cache_model *model, uint32_t tag)
+{
+    return model->names ? short_names_line(model->names, tag)
+                        : cache_key_line(model->sieve.candidates.keys[tag >> 1]);
+}
+
+/* Lines from before the second thread have no entry, which rightly reads as thread 0. */
+static bool mark_remote_touches(struct cache_model *model, bool *has_remote)
+{
+    struct cache_touches *touches = &model->touches;
+    for (size_t i = 0; i < touches->count; i++) {
+        uint32_t *owner = address_map_get(&model->owners, line_of(model, touches->tags[i]));
         if (!owner)
             return false;
         if (*owner != model->thread) {
             *owner = model->thread;
-            touch->origin |= TOUCH_REMOTE;
+            touches->origins[i] |= TOUCH_REMOTE;
             *has_remote = true;
         }
     }
     return true;
 }
 
-static void count_remote_touches(struct cache_model *model, unsigned level, size_t count)
+static void count_remote_touches(struct cache_model *model, unsigned level)
 {
-    for (const struct cache_touch *touch = model->touches; touch < model->touches + count; touch++)
-        if ((touch->origin & (TOUCH_REMOTE | TOUCH_FOUND)) == TOUCH_REMOTE)
-            model->oddities.items[model->piece.sites[cache_touch_slot(touch)]].remote[level]++;
+    const uint32_t *origin = model->touches.origins, *end = origin + model->touches.count;
+    for (; origin < end; origin++)
+        if ((*origin & (TOUCH_REMOTE | TOUCH_FOUND)) == TOUCH_REMOTE)
+            model->oddities.items[model->piece.sites[cache_origin_slot(*origin)]].remote[level]++;
 }
 
 /* Of the touches that a level has handed on. */
-static void count_traffic(struct cache_model *model, unsigned level, size_t count)
+static void count_traffic(struct cache_model *model, unsigned level)
 {
-    typedef uint64_t pair __attribute__((vector_size(16), may_alias, aligned(8)));
-    static const pair steps[] = {{1, 0}, {1, 1}, {0, 0}, {0, 1}};
+    typedef uint64_t traffic_vector __attribute__((vector_size(16), may_alias, aligned(8)));
+    /* By the origin's flags, and whether the touch writes. */
+    static const traffic_vector steps[(TOUCH_FOUND | TOUCH_BYPASSES) + 1][2] = {
+        [0] = {{1, 0}, {1, 1}}, [TOUCH_FOUND] = {{0, 0}, {0, 1}}};
+    const struct cache_touches *touches = &model->touches;
     const uint32_t *sites = model->piece.sites;
     struct cache_site_traffic *traffic = model->traffic.items;
-    pair sum = {0, 0};
-    for (const struct cache_touch *touch = model->touches; touch < model->touches + count;
-         touch++) {
-        pair step = steps[(touch->origin & TOUCH_FOUND) * 2 + (touch->tag & TOUCH_WRITES)];
-        *(pair *)&traffic[sites[cache_touch_slot(touch)]].levels[level] += step;
+    traffic_vector sum = {0, 0};
+    for (size_t i = 0, count = touches->count; i < count; i++) {
+        uint32_t origin = touches->origins[i];
+        traffic_vector step =
+            steps[origin & (TOUCH_FOUND | TOUCH_BYPASSES)][touches->tags[i] & TOUCH_WRITES];
+        *(traffic_vector *)&traffic[sites[cache_origin_slot(origin)]].levels[level] += step;
         sum += step;
     }
-    *(pair *)&model->totals.levels[level] += sum;
+    *(traffic_vector *)&model->totals.levels[level] += sum;
 }
 
-static struct cache_miss first_miss(const struct cache_piece *piece,
-                                    const struct cache_touch *touch)
+static struct cache_miss first_miss(const struct cache_piece *piece, uint32_t origin,
+                                    uint64_t line_start)
 {
-    uint32_t slot = cache_touch_slot(touch), iteration = touch->origin >> TOUCH_ITERATION_SHIFT;
-    uint64_t line = touch->key & ~(uint64_t)TOUCH_WRITES;
+    uint32_t slot = cache_origin_slot(origin), iteration = origin >> TOUCH_ITERATION_SHIFT;
     uint64_t address =
-        piece->lanes ? piece->lanes[slot].address + iteration * (uint64_t)piece->lanes[slot].stride
-                     : piece->addresses[slot];
-    return (struct cache_miss){address > line ? address : line,
+        piece->lanes ? cache_lane_address(&piece->lanes[slot], iteration) : piece->addresses[slot];
+    return (struct cache_miss){address > line_start ? address : line_start,
                                iteration * piece->lane_count + slot, 1};
 }
 
 /* `listed` is where the batch's misses start. Each touch is told which is its own. */
-static void list_misses(struct cache_model *model, struct cache_miss *listed, size_t count)
+static void list_misses(struct cache_model *model, struct cache_miss *listed)
 {
     const struct cache_piece piece = model->piece;
+    struct cache_touches *touches = &model->touches;
     uint32_t made = 0;
-    for (struct cache_touch *touch = model->touches; touch < model->touches + count; touch++) {
-        listed[made] = first_miss(&piece, touch);
-        touch->origin = (uint16_t)touch->origin | made << TOUCH_ITERATION_SHIFT;
-        made += !(touch->origin & TOUCH_FOUND);
+    for (size_t i = 0, count = touches->count; i < count; i++) {
+        uint32_t origin = touches->origins[i];
+        listed[made] =
+            first_miss(&piece, origin, line_of(model, touches->tags[i]) << model->line_bits);
+        touches->origins[i] = (uint16_t)origin | made << TOUCH_ITERATION_SHIFT;
+        made += !(origin & TOUCH_FOUND);
     }
     model->miss_count += made;
 }
 
-static void deepen_misses(const struct cache_model *model, struct cache_miss *listed, size_t count)
+static void deepen_misses(const struct cache_touches *touches, struct cache_miss *listed)
 {
-    for (const struct cache_touch *touch = model->touches; touch < model->touches + count; touch++)
-        listed[touch->origin >> TOUCH_ITERATION_SHIFT].levels += !(touch->origin & TOUCH_FOUND);
+    const uint32_t *origin = touches->origins, *end = origin + touches->count;
+    for (; origin < end; origin++)
+        listed[*origin >> TOUCH_ITERATION_SHIFT].levels += !(*origin & TOUCH_FOUND);
 }
 
-static void descend(struct cache_model *model, size_t count, bool has_remote)
+static void simulate(struct cache_model *model, const struct cache_level *level)
+{
+#if defined(__x86_64__)
+    if (level->is_short) {
+        cache_level_take_short(level, &model->touches, model->names);
+        return;
+    }
+#endif
+    cache_level_take(level, &model->touches, model->sieve.candidates.keys);
+}
+
+static void descend(struct cache_model *model, bool has_remote)
 {
     size_t first_listed = model->miss_count;
     if (has_remote)
-        count_remote_touches(model, 0, count);
-    for (unsigned i = 0; i < model->settings->level_count && count; i++) {
-        const struct cache_level *level = model->levels[i];
-        count = (level->is_short ? cache_level_take_short : cache_level_take)(level, model->touches,
-                                                                              count);
-        count_traffic(model, i, count);
+        count_remote_touches(model, 0);
+    for (unsigned i = 0; i < model->settings->level_count && model->touches.count; i++) {
+        simulate(model, model->levels[i]);
+        count_traffic(model, i);
         if (has_remote)
-            count_remote_touches(model, i + 1, count);
+            count_remote_touches(model, i + 1);
         if (model->keeps_misses && i == 0)
-            list_misses(model, model->misses.items + first_listed, count);
+            list_misses(model, model->misses.items + first_listed);
         else if (model->keeps_misses)
-            deepen_misses(model, model->misses.items + first_listed, count);
+            deepen_misses(&model->touches, model->misses.items + first_listed);
     }
 }
 
 bool cache_run_batch(struct cache_model *model)
 {
-    size_t count = model->touch_count;
     bool has_remote = false;
-    model->touch_count = 0;
-    if (!count)
+    if (!model->sieve.candidates.count)
         return true;
-    if ((!model->levels[0] && !enter_levels(model)) || !name_touches(model, count) ||
-        (model->has_threads && !mark_remote_touches(model, count, &has_remote)) ||
+    if ((!model->levels[0] && !enter_levels(model)) || !sift(model) ||
+        (model->has_threads && !mark_remote_touches(model, &has_remote)) ||
         (model->keeps_misses &&
-         !table_reserve(model->budget, &model->misses, model->miss_count + count)))
+         !table_reserve(model->budget, &model->misses, model->miss_count + model->touches.count)))
         return false;
-    descend(model, count, has_remote);
+    descend(model, has_remote);
+    model->sieve.candidates.count = 0;
     return true;
 }

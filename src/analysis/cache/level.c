@@ -12,15 +12,14 @@ static bool allocate_tags(struct cache_level *level, struct budget *budget)
 }
 
 bool cache_level_create(struct cache_level *level, const struct cache_geometry *geometry,
-                        unsigned line_bits, bool is_short, struct budget *budget)
+                        bool is_short, struct budget *budget)
 {
     uint32_t sets = geometry->sets;
     *level = (struct cache_level){
         .sets = sets,
         .ways = geometry->ways,
         .reciprocal = sets & (sets - 1) ? UINT64_MAX / sets : 0,
-        .line_bits = line_bits,
-        .is_short = is_short && geometry->ways <= CACHE_MOST_VECTOR_WAYS,
+        .is_short = is_short,
     };
     return allocate_tags(level, budget);
 }
@@ -50,7 +49,7 @@ bool cache_level_widen(struct cache_level *level, const struct short_names *name
     for (size_t set = 0; set < level->sets; set++, from += cache_short_stride(level->ways))
         for (size_t way = 0; way < level->ways && from[way]; way++)
             to[set * level->ways + way] =
-                full_tag(short_names_line(names, from[way] >> 1)) | (from[way] & TOUCH_WRITES);
+                full_tag(short_names_line(names, from[way])) | (from[way] & TOUCH_WRITES);
     cache_level_free(level, budget);
     *level = wide;
     return true;
@@ -72,7 +71,8 @@ static uint64_t fetch(uint64_t *set, size_t ways, uint64_t tag)
     return 0;
 }
 
-/* Makes the line dirty, or removes it, if it is there. Returns the old tag, or 0. */
+/* Makes the line dirty, or removes it, if it is there. Returns the old tag of a line that
+ * stays, or 0. */
 static uint64_t amend(uint64_t *set, size_t ways, uint64_t tag, bool removes)
 {
     for (size_t way = 0; way < ways; way++) {
@@ -80,33 +80,34 @@ static uint64_t amend(uint64_t *set, size_t ways, uint64_t tag, bool removes)
         if ((old ^ tag) > TOUCH_WRITES)
             continue;
         set[way] |= tag;
-        if (removes) {
-            memmove(set + way, set + way + 1, (ways - 1 - way) * sizeof *set);
-            set[ways - 1] = 0;
-        }
-        return old;
+        if (!removes)
+            return old;
+        memmove(set + way, set + way + 1, (ways - 1 - way) * sizeof *set);
+        set[ways - 1] = 0;
+        break;
     }
     return 0;
 }
 
-size_t cache_level_take(const struct cache_level *given, struct cache_touch *touches, size_t count)
+void cache_level_take(const struct cache_level *given, struct cache_touches *touches,
+                      const uint64_t *keys)
 {
     const struct cache_level level = *given;
-    uint64_t *tags = level.tags;
+    uint64_t *sets = level.tags;
     size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        struct cache_touch touch = touches[i];
-        __builtin_prefetch(tags +
-                           cache_set_of(&level, touches[i + CACHE_LOOKAHEAD].key) * level.ways);
-        uint64_t *set = tags + cache_set_of(&level, touch.key) * level.ways;
-        uint64_t tag = full_tag(touch.key >> level.line_bits) | (touch.tag & TOUCH_WRITES);
-        uint64_t old = touch.origin & TOUCH_FOUND
-                           ? amend(set, level.ways, tag, touch.origin & TOUCH_BYPASSES)
-                           : fetch(set, level.ways, tag);
-        touch.origin |= old ? TOUCH_FOUND : 0;
-        touch.tag &= ~(old & TOUCH_WRITES);
-        touches[kept] = touch;
-        kept += (touch.tag & TOUCH_WRITES) || touch.origin % TOUCH_REMOTE != TOUCH_FOUND;
+    for (size_t i = 0, count = touches->count; i < count; i++) {
+        uint32_t tag = touches->tags[i], origin = touches->origins[i];
+        uint32_t later = touches->tags[i + CACHE_LOOKAHEAD < count ? i + CACHE_LOOKAHEAD : i];
+        __builtin_prefetch(sets +
+                           cache_set_of(&level, cache_key_line(keys[later >> 1])) * level.ways);
+        uint64_t line = cache_key_line(keys[tag >> 1]),
+                 full = full_tag(line) | (tag & TOUCH_WRITES);
+        uint64_t *set = sets + cache_set_of(&level, line) * level.ways;
+        uint64_t old = origin & TOUCH_FOUND ? amend(set, level.ways, full, origin & TOUCH_BYPASSES)
+                                            : fetch(set, level.ways, full);
+        touches->tags[kept] = tag &= ~(old & TOUCH_WRITES);
+        touches->origins[kept] = origin |= old ? TOUCH_FOUND : 0;
+        kept += (tag & TOUCH_WRITES) || !(origin & TOUCH_FOUND);
     }
-    return kept;
+    touches->count = kept;
 }

@@ -1,8 +1,8 @@
 /* The state of --cache, which its files share.
  *
- * A piece becomes touches of lines (touches.c). A touch is dropped at once if its line was also the
- * last one touched in its set, for then it changes nothing. The rest go in batches through one
- * level after another (hierarchy.c), each of which hands on what it could not settle.
+ * A piece becomes touches of lines (stretches.c, loops.c). The sieve drops those that cannot change
+ * anything. The rest go in batches through one level after another (hierarchy.c), each of which
+ * hands on what it could not settle.
  *
  * A write-back is counted when a line becomes dirty, not when it leaves. There is one for the
  * other, and this way the store is at hand to be charged, and nobody need look at what is evicted.
@@ -12,9 +12,8 @@
 #include "analysis/address_map.h"
 #include "analysis/cache/level.h"
 #include "analysis/cache/misses.h"
+#include "analysis/cache/sieve.h"
 #include "analysis/cache/sweep.h"
-
-enum { CACHE_BATCH = 1024, CACHE_BATCH_ROOM = 2 * CACHE_BATCH, CACHE_MOST_LATEST = 256 };
 
 struct cache_traffic {
     uint64_t misses, write_backs;
@@ -76,29 +75,53 @@ struct cache_model {
 
     struct cache_sweep *sweep; /* or NULL */
 
-    /* For groups of the first level's sets: the key of the line touched last, as a store's if that
-     * line is known to be dirty. */
-    uint64_t latest[CACHE_MOST_LATEST];
-    uint32_t latest_mask;
-
     struct cache_piece piece;
     uint32_t lane_sites[LOOP_MAX_LANES];
-    size_t touch_count;
-    struct cache_touch touches[CACHE_BATCH_ROOM + CACHE_LOOKAHEAD];
-};
+    struct cache_probes probes;
+    uint64_t probed_lines[CACHE_MOST_GROUPS]; /* the last in each of the sieve's groups */
 
-/* No key is this, as lines have at least four bytes. */
-enum { CACHE_NO_KEY = 2 };
+    const struct cache_sieve_code *sieve_code;
+    struct cache_sieve sieve;
+    struct cache_touches touches;
+};
 
 static inline uint32_t cache_weight(const struct cache_model *model)
 {
     return model->settings->samples ? CACHE_SAMPLE_WEIGHT : 1;
 }
 
+static inline uint64_t cache_lane_address(const struct trace_lane *lane, uint64_t iteration)
+{
+    return lane->address + iteration * (uint64_t)lane->stride;
+}
+
+static inline bool cache_bypasses(uint32_t shape)
+{
+    return (shape & SHAPE_NON_TEMPORAL) && (shape & SHAPE_STORE);
+}
+
+static inline uint64_t cache_key_flags(uint32_t shape)
+{
+    return (shape & SHAPE_STORE ? TOUCH_WRITES : 0) | (cache_bypasses(shape) ? KEY_BYPASSES : 0);
+}
+
+static inline uint32_t cache_origin_flags(uint32_t shape)
+{
+    return cache_bypasses(shape) ? TOUCH_FOUND | TOUCH_BYPASSES : 0;
+}
+
 /* These return false if memory ran out. */
 
-/* touches.c */
+/* stretches.c */
 bool cache_take_accesses(struct cache_model *model, const struct trace_stretch *stretch);
+/* Takes any access of the piece. `active` is 0 unless it has holes. */
+bool cache_add_access(struct cache_model *model, uint64_t address, uint32_t shape, uint64_t active,
+                      uint32_t origin);
+/* Counts what is odd about `times` accesses of so many lines and bytes each. Cannot fail. */
+void cache_count_lines(struct cache_model *model, uint32_t site, uint32_t shape, uint64_t lines,
+                       uint64_t bytes, uint64_t times);
+
+/* loops.c */
 bool cache_take_lanes(struct cache_model *model, const struct trace_loop *loop);
 
 /* hierarchy.c */

@@ -4,38 +4,39 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
 
-enum { ZONE_LINE_BITS = 20, ZONE_NUMBER_BITS = 11, ZONE_SLOT_BITS = ZONE_NUMBER_BITS + 1 };
-enum { ZONE_LIMIT = 1 << ZONE_NUMBER_BITS };
+#include "analysis/cache/batch.h"
+
+enum { ZONE_LINE_BITS = 20, ZONE_LIMIT = 1 << 11, ZONE_SLOT_BITS = 12, RECENT_ZONES = 256 };
 
 /* All zeros has no zones yet. Numbers start from 1, so that no name is 0. */
 struct short_names {
+    /* Zones that were met lately, by their low bits, and what makes their keys into tags. */
+    uint64_t recent_zones[RECENT_ZONES]; /* plus one */
+    uint32_t recent_offsets[RECENT_ZONES];
+
     uint32_t count;
-    uint64_t zones[ZONE_LIMIT];            /* by number: the zone plus one */
+    uint64_t zones[ZONE_LIMIT];            /* by number */
     uint16_t numbers[1 << ZONE_SLOT_BITS]; /* a hash table with open addressing */
 };
 
-/* The line's name, or 0 if there are too many zones. */
-static inline uint32_t short_names_get(struct short_names *names, uint64_t line)
+/* Makes the zone a recent one. False if there are too many. */
+bool short_names_recall(struct short_names *names, uint64_t zone);
+
+/* False if there are too many zones. */
+static inline bool short_names_tag(struct short_names *names, uint64_t key, uint32_t *tag)
 {
-    uint64_t zone = (line >> ZONE_LINE_BITS) + 1;
-    uint64_t slot = zone * UINT64_C(0x9e3779b97f4a7c15) >> (64 - ZONE_SLOT_BITS);
-    while (__builtin_expect(names->zones[names->numbers[slot]] != zone, 0)) {
-        if (names->numbers[slot]) {
-            slot = (slot + 1) % (1 << ZONE_SLOT_BITS);
-        } else if (names->count + 1 < ZONE_LIMIT) {
-            names->numbers[slot] = ++names->count;
-            names->zones[names->count] = zone;
-        } else {
-            return 0;
-        }
-    }
-    return (uint32_t)names->numbers[slot] << ZONE_LINE_BITS | line % (1 << ZONE_LINE_BITS);
+    uint64_t zone = cache_key_line(key) >> ZONE_LINE_BITS;
+    if (__builtin_expect(names->recent_zones[zone % RECENT_ZONES] != zone + 1, 0) &&
+        !short_names_recall(names, zone))
+        return false;
+    *tag = (uint32_t)key + names->recent_offsets[zone % RECENT_ZONES];
+    return true;
 }
 
-static inline uint64_t short_names_line(const struct short_names *names, uint32_t name)
+/* The line that a tag stands for. */
+static inline uint64_t short_names_line(const struct short_names *names, uint32_t tag)
 {
-    return (names->zones[name >> ZONE_LINE_BITS] - 1) << ZONE_LINE_BITS |
-           name % (1 << ZONE_LINE_BITS);
+    uint32_t name = tag >> 1;
+    return names->zones[name >> ZONE_LINE_BITS] << ZONE_LINE_BITS | name % (1 << ZONE_LINE_BITS);
 }
