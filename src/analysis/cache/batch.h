@@ -2,7 +2,7 @@
  *
  * Each pass over a batch is a small loop of its own. Above all, a loop that reads a table which it
  * also writes must not store to an address that depends on what it read: the processor then takes
- * one item at a time, at about three times the cost. So lists are compacted in separate passes. */
+ * one item at a time, which cost up to 70% more. So lists are compacted in separate passes. */
 #pragma once
 
 #include <stddef.h>
@@ -24,8 +24,9 @@ static inline uint64_t cache_key_line(uint64_t key)
 
 /* A touch's origin has these flags, and tells which access it is from. */
 enum {
-    TOUCH_FOUND = 1,            /* it hit further up, and only goes on to make copies dirty */
-    TOUCH_BYPASSES = 2,         /* a non-temporal store, which removes the line; also TOUCH_FOUND */
+    TOUCH_FOUND = 1,    /* it hit further up, and only goes on to make copies dirty */
+    TOUCH_BYPASSES = 2, /* a non-temporal store, which removes the line */
+    TOUCH_FETCHES_NOTHING = TOUCH_FOUND | TOUCH_BYPASSES,
     TOUCH_REMOTE = 4,           /* another thread touched the line last */
     TOUCH_SLOT_SHIFT = 4,       /* the access's index in its stretch, or its lane */
     TOUCH_ITERATION_SHIFT = 16, /* past the first level: its place among the batch's misses */

@@ -12,7 +12,7 @@ static void destroy(void *state)
     cache_free_hierarchy(model);
     cache_sweep_destroy(model->sweep);
     table_free(budget, &model->operations);
-    table_free(budget, &model->traffic);
+    table_free(budget, &model->outcomes);
     table_free(budget, &model->oddities);
     table_free(budget, &model->phases);
     table_free(budget, &model->misses);
@@ -65,7 +65,7 @@ static bool grow(void *state, const struct trace_sizes *sizes)
 {
     struct cache_model *model = state;
     if (!table_reserve(model->budget, &model->operations, sizes->sites) ||
-        !table_reserve(model->budget, &model->traffic, sizes->sites) ||
+        !table_reserve(model->budget, &model->outcomes, sizes->sites) ||
         !table_reserve(model->budget, &model->oddities, sizes->sites))
         return false;
     model->site_count = sizes->sites;

@@ -52,8 +52,9 @@ static struct cache_site_row site_row(const struct cache_model *model, uint32_t 
         .accesses = model->operations.items[site] + oddities->further_lines,
     };
     for (unsigned i = 0, weight = cache_weight(model); i < model->settings->level_count; i++) {
-        row.misses[i] = model->traffic.items[site].levels[i].misses * weight;
-        row.write_backs[i] = model->traffic.items[site].levels[i].write_backs * weight;
+        struct cache_traffic traffic = cache_traffic_of(model->outcomes.items[site].levels[i]);
+        row.misses[i] = traffic.misses * weight;
+        row.write_backs[i] = traffic.write_backs * weight;
         row.remote_hits[i] = (oddities->remote[i] - oddities->remote[i + 1]) * weight;
     }
     return row;

@@ -139,29 +139,28 @@ static void count_remote_touches(struct cache_model *model, unsigned level)
 {
     const uint32_t *origin = model->touches.origins, *end = origin + model->touches.count;
     for (; origin < end; origin++)
-        if ((*origin & (TOUCH_REMOTE | TOUCH_FOUND)) == TOUCH_REMOTE)
+        if ((*origin & (TOUCH_REMOTE | TOUCH_FETCHES_NOTHING)) == TOUCH_REMOTE)
             model->oddities.items[model->piece.sites[cache_origin_slot(*origin)]].remote[level]++;
 }
 
-/* Of the touches that a level has handed on. */
-static void count_traffic(struct cache_model *model, unsigned level)
+/* Of the touches that a level has handed on. Their totals fit in 16 bits each. */
+static void count_outcomes(struct cache_model *model, unsigned level)
 {
-    typedef uint64_t traffic_vector __attribute__((vector_size(16), may_alias, aligned(8)));
-    /* By the origin's flags, and whether the touch writes. */
-    static const traffic_vector steps[(TOUCH_FOUND | TOUCH_BYPASSES) + 1][2] = {
-        [0] = {{1, 0}, {1, 1}}, [TOUCH_FOUND] = {{0, 0}, {0, 1}}};
+    static const uint64_t ones[CACHE_OUTCOMES] = {1, 1 << 16, UINT64_C(1) << 32, 0};
     const struct cache_touches *touches = &model->touches;
     const uint32_t *sites = model->piece.sites;
-    struct cache_site_traffic *traffic = model->traffic.items;
-    traffic_vector sum = {0, 0};
+    struct cache_site_outcomes *outcomes = model->outcomes.items;
+    uint64_t sums = 0;
     for (size_t i = 0, count = touches->count; i < count; i++) {
         uint32_t origin = touches->origins[i];
-        traffic_vector step =
-            steps[origin & (TOUCH_FOUND | TOUCH_BYPASSES)][touches->tags[i] & TOUCH_WRITES];
-        *(traffic_vector *)&traffic[sites[cache_origin_slot(origin)]].levels[level] += step;
-        sum += step;
+        size_t outcome = (origin & TOUCH_FETCHES_NOTHING) + (touches->tags[i] & TOUCH_WRITES);
+        outcomes[sites[cache_origin_slot(origin)]].levels[level][outcome]++;
+        sums += ones[outcome];
     }
-    *(traffic_vector *)&model->totals.levels[level] += sum;
+    struct cache_traffic traffic = cache_traffic_of(
+        (const uint64_t[CACHE_OUTCOMES]){(uint16_t)sums, (uint16_t)(sums >> 16), sums >> 32});
+    model->totals.levels[level].misses += traffic.misses;
+    model->totals.levels[level].write_backs += traffic.write_backs;
 }
 
 static struct cache_miss first_miss(const struct cache_piece *piece, uint32_t origin,
@@ -185,7 +184,7 @@ static void list_misses(struct cache_model *model, struct cache_miss *listed)
         listed[made] =
             first_miss(&piece, origin, line_of(model, touches->tags[i]) << model->line_bits);
         touches->origins[i] = (uint16_t)origin | made << TOUCH_ITERATION_SHIFT;
-        made += !(origin & TOUCH_FOUND);
+        made += !(origin & TOUCH_FETCHES_NOTHING);
     }
     model->miss_count += made;
 }
@@ -194,7 +193,7 @@ static void deepen_misses(const struct cache_touches *touches, struct cache_miss
 {
     const uint32_t *origin = touches->origins, *end = origin + touches->count;
     for (; origin < end; origin++)
-        listed[*origin >> TOUCH_ITERATION_SHIFT].levels += !(*origin & TOUCH_FOUND);
+        listed[*origin >> TOUCH_ITERATION_SHIFT].levels += !(*origin & TOUCH_FETCHES_NOTHING);
 }
 
 static void simulate(struct cache_model *model, const struct cache_level *level)
@@ -215,7 +214,7 @@ static void descend(struct cache_model *model, bool has_remote)
         count_remote_touches(model, 0);
     for (unsigned i = 0; i < model->settings->level_count && model->touches.count; i++) {
         simulate(model, model->levels[i]);
-        count_traffic(model, i);
+        count_outcomes(model, i);
         if (has_remote)
             count_remote_touches(model, i + 1);
         if (model->keeps_misses && i == 0)

@@ -103,8 +103,9 @@ void cache_level_take(const struct cache_level *given, struct cache_touches *tou
         uint64_t line = cache_key_line(keys[tag >> 1]),
                  full = full_tag(line) | (tag & TOUCH_WRITES);
         uint64_t *set = sets + cache_set_of(&level, line) * level.ways;
-        uint64_t old = origin & TOUCH_FOUND ? amend(set, level.ways, full, origin & TOUCH_BYPASSES)
-                                            : fetch(set, level.ways, full);
+        uint64_t old = origin & TOUCH_FETCHES_NOTHING
+                           ? amend(set, level.ways, full, origin & TOUCH_BYPASSES)
+                           : fetch(set, level.ways, full);
         touches->tags[kept] = tag &= ~(old & TOUCH_WRITES);
         touches->origins[kept] = origin |= old ? TOUCH_FOUND : 0;
         kept += (tag & TOUCH_WRITES) || !(origin & TOUCH_FOUND);

@@ -33,18 +33,45 @@ INLINED uint32_t find(const __m256i *set, unsigned vectors, __m256i tag)
     return found;
 }
 
-/* Puts the tag first, and moves the ways before `way` back by one. */
-INLINED void move_to_front(__m256i *set, unsigned vectors, size_t way, __m256i tag)
+/* Both put the tag first, dirty if its line was, and move the ways before that line's back by one.
+ * They return the tag that was there, or the last way's after a miss. */
+
+INLINED uint32_t fetch_in_one(__m256i *set, uint32_t found, uint32_t tag, __m256i used)
+{
+    /* By the way that hit, or 8: where each way comes from, and which of its bits stay. */
+    static const struct {
+        _Alignas(32) int32_t from[CACHE_VECTOR_WAYS], bits[CACHE_VECTOR_WAYS];
+    } moves[CACHE_VECTOR_WAYS + 1] = {
+        {{0, 1, 2, 3, 4, 5, 6, 7}, {1, -1, -1, -1, -1, -1, -1, -1}},
+        {{1, 0, 2, 3, 4, 5, 6, 7}, {1, -1, -1, -1, -1, -1, -1, -1}},
+        {{2, 0, 1, 3, 4, 5, 6, 7}, {1, -1, -1, -1, -1, -1, -1, -1}},
+        {{3, 0, 1, 2, 4, 5, 6, 7}, {1, -1, -1, -1, -1, -1, -1, -1}},
+        {{4, 0, 1, 2, 3, 5, 6, 7}, {1, -1, -1, -1, -1, -1, -1, -1}},
+        {{5, 0, 1, 2, 3, 4, 6, 7}, {1, -1, -1, -1, -1, -1, -1, -1}},
+        {{6, 0, 1, 2, 3, 4, 5, 7}, {1, -1, -1, -1, -1, -1, -1, -1}},
+        {{7, 0, 1, 2, 3, 4, 5, 6}, {1, -1, -1, -1, -1, -1, -1, -1}},
+        {{7, 0, 1, 2, 3, 4, 5, 6}, {0, -1, -1, -1, -1, -1, -1, -1}},
+    };
+    size_t way = _tzcnt_u32(found | 1 << CACHE_VECTOR_WAYS);
+    __m256i moved = _mm256_permutevar8x32_epi32(*set, *(const __m256i *)moves[way].from);
+    *set = (moved & used & *(const __m256i *)moves[way].bits) |
+           _mm256_zextsi128_si256(_mm_cvtsi32_si128((int)tag));
+    return _mm256_cvtsi256_si32(moved);
+}
+
+INLINED uint32_t fetch_in_several(__m256i *set, unsigned vectors, size_t way, __m256i tag)
 {
     const __m256i rotation = _mm256_setr_epi32(7, 0, 1, 2, 3, 4, 5, 6);
     const __m256i *stays = (const __m256i *)&staying[CACHE_MOST_VECTOR_WAYS - 1 - way];
-    __m256i carried = tag;
+    uint32_t met = ((const uint32_t *)set)[way];
+    __m256i old = _mm256_set1_epi32((int)met), carried = tag | (old & have_one_line(old, tag));
     for (unsigned v = 0; v < vectors; v++) {
         __m256i rotated = _mm256_permutevar8x32_epi32(set[v], rotation);
         __m256i moved = _mm256_blend_epi32(rotated, carried, 1);
         set[v] = moved ^ ((moved ^ set[v]) & _mm256_loadu_si256(stays + v));
         carried = rotated;
     }
+    return met;
 }
 
 /* For a touch that fetches nothing. Returns the old tag of a line that stays, or 0. */
@@ -69,20 +96,19 @@ INLINED void simulate(const struct cache_level *level, const struct cache_touche
 {
     __m256i *tags = level->tags;
     const uint32_t ways = level->ways, last_way = 1U << (ways - 1);
+    const __m256i used = ~_mm256_loadu_si256((const void *)&staying[CACHE_MOST_VECTOR_WAYS - ways]);
     for (size_t i = 0, count = touches->count; i < count; i++) {
         if (prefetches)
             __builtin_prefetch(tags + (size_t)sets[i + CACHE_LOOKAHEAD] * vectors);
         __m256i *set = tags + (size_t)sets[i] * vectors;
         __m256i tag = _mm256_set1_epi32((int)touches->tags[i]);
         uint32_t found = find(set, vectors, tag);
-        if (__builtin_expect(touches->origins[i] & TOUCH_FOUND, 0)) {
+        if (__builtin_expect(touches->origins[i] & TOUCH_FETCHES_NOTHING, 0)) {
             met[i] = amend((uint32_t *)set, ways, found, touches->origins[i]);
             continue;
         }
-        size_t way = _tzcnt_u32(found | last_way);
-        __m256i old = _mm256_set1_epi32(((const int *)set)[way]);
-        met[i] = _mm256_cvtsi256_si32(old);
-        move_to_front(set, vectors, way, tag | (old & have_one_line(old, tag)));
+        met[i] = vectors == 1 ? fetch_in_one(set, found, touches->tags[i], used)
+                              : fetch_in_several(set, vectors, _tzcnt_u32(found | last_way), tag);
     }
 }
 

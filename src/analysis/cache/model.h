@@ -19,9 +19,18 @@ struct cache_traffic {
     uint64_t misses, write_backs;
 };
 
-struct cache_site_traffic {
-    struct cache_traffic levels[CACHE_MOST_LEVELS];
+/* Why a level handed a touch on. Adding up its origin's flags and TOUCH_WRITES gives this. */
+enum cache_outcome { LOAD_MISSED, STORE_MISSED, MADE_DIRTY, BYPASSED, CACHE_OUTCOMES };
+
+struct cache_site_outcomes {
+    uint64_t levels[CACHE_MOST_LEVELS][CACHE_OUTCOMES];
 };
+
+static inline struct cache_traffic cache_traffic_of(const uint64_t outcomes[CACHE_OUTCOMES])
+{
+    return (struct cache_traffic){outcomes[LOAD_MISSED] + outcomes[STORE_MISSED],
+                                  outcomes[STORE_MISSED] + outcomes[MADE_DIRTY]};
+}
 
 /* What few accesses add to. */
 struct cache_site_oddities {
@@ -64,7 +73,7 @@ struct cache_model {
 
     uint32_t site_count;
     TABLE(uint64_t) operations;
-    TABLE(struct cache_site_traffic) traffic;
+    TABLE(struct cache_site_outcomes) outcomes;
     TABLE(struct cache_site_oddities) oddities;
     struct cache_totals totals, before_interval;
     TABLE(struct cache_totals) phases; /* by label plus one */
@@ -107,7 +116,7 @@ static inline uint64_t cache_key_flags(uint32_t shape)
 
 static inline uint32_t cache_origin_flags(uint32_t shape)
 {
-    return cache_bypasses(shape) ? TOUCH_FOUND | TOUCH_BYPASSES : 0;
+    return cache_bypasses(shape) ? TOUCH_BYPASSES : 0;
 }
 
 /* These return false if memory ran out. */

@@ -54,7 +54,7 @@ struct draft_level {
 static int blame(const struct draft_level *level, const char *part, struct error *error)
 {
     struct error cause = *error;
-    return error_set(error, "has a bad level %u: its %s %s", level->number, part, cause.message);
+    return error_set(error, "level %u: %s: %s", level->number, part, cause.message);
 }
 
 static int read_ways(struct draft_level *level, char *field, struct error *error)
@@ -68,7 +68,7 @@ static int read_ways(struct draft_level *level, char *field, struct error *error
     for (size_t i = 0; i < LENGTH_OF(suffixes); i++)
         drop_suffix(field, suffixes[i]);
     return take_count(trim(field), CACHE_MOST_WAYS, &level->geometry.ways, error)
-               ? blame(level, "number of ways", error)
+               ? blame(level, "ways", error)
                : 0;
 }
 
@@ -190,8 +190,7 @@ const struct analysis_option cache_options[] = {
     {"cache-line-bytes", "SIZE", "the line size of all levels [the host's, or 64]",
      take_line_bytes},
     {"share", "N", "N ranks share the shared levels, so each gets 1/N of them [1]", take_share},
-    {"cache-sweep", NULL, "also count hits for 1, 2, 4... sets of any number of ways [off]",
-     take_sweep},
+    {"cache-sweep", NULL, "also give the misses of one cache of 1, 2, 4... sets [off]", take_sweep},
     {"sweep-set-bits", "S", "sweep up to 2^(S-1) sets [16]", take_sweep_set_bits},
     {"sweep-ways", "N", "sweep up to N ways [32]", take_sweep_ways},
     {0},

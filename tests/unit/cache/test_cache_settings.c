@@ -44,11 +44,11 @@ static void impossible_caches_are_refused(void **unused)
 {
     (void)unused;
     static const char *const cases[][2] = {
-        {"cache-levels=", "level 1: its size"},
-        {"cache-levels=0", "level 1: its size"},
-        {"cache-levels=32K,,1M", "level 2: its size"},
-        {"cache-levels=L2=32K", "level 1: its size"},
-        {"cache-levels=32K:0", "its number of ways"},
+        {"cache-levels=", "level 1: size"},
+        {"cache-levels=0", "level 1: size"},
+        {"cache-levels=32K,,1M", "level 2: size"},
+        {"cache-levels=L2=32K", "level 1: size"},
+        {"cache-levels=32K:0", "level 1: ways"},
         {"cache-levels=32K:7", "not a multiple of 7 ways"},
         {"cache-levels=256:8", "impossible"},
         {"cache-levels=32:full", "impossible"},

@@ -8,7 +8,8 @@ static const char *const hierarchies[] = {
     "cache-levels=1K:1,4K:2:shared,6K:3,24K:12",
     "cache-levels=768:4,3840:20,21K:24", /* no number of sets is a power of two */
     "cache-levels=1152:3:shared,6K:32",
-    "cache-levels=512:full,4K:full:private,16K:16|share=3",
+    "cache-levels=512:full,2K:full:private,16K:16|share=3",
+    "cache-levels=1K:2,4K:full", /* too many ways for vectors */
     "cache-levels=64:4,256:8,1K:16|cache-line-bytes=4",
     "cache-levels=2K:4,24K:12|cache-line-bytes=128",
     "cache-levels=256K:2,1M:4|cache-line-bytes=64K",
