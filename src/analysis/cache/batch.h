@@ -2,7 +2,7 @@
  *
  * Each pass over a batch is a small loop of its own. Above all, a loop that reads a table which it
  * also writes must not store to an address that depends on what it read: the processor then takes
- * one item at a time, which cost up to 70% more. So lists are compacted in separate passes. */
+ * one item at a time. So lists are compacted in separate passes. */
 #pragma once
 
 #include <stddef.h>
