@@ -203,11 +203,16 @@ static unsigned count_sizes(const uint64_t *buckets, uint64_t line_bytes)
 
 static int choose_sizes(const struct loading *loading, struct error *error)
 {
-    (void)error;
+    const struct content *content = loading->content;
     struct reuse_results *results = loading->results;
     const uint64_t line_bytes = results->setting.line_bytes;
     const uint64_t least_usual = LEAST_USUAL_CACHE_LINES * line_bytes;
-    results->cache_bytes = least_usual > USUAL_CACHE_BYTES ? least_usual : USUAL_CACHE_BYTES;
+    results->cache_bytes = content->options->cache_bytes
+                               ?: least_usual > USUAL_CACHE_BYTES ? least_usual
+                                                                  : USUAL_CACHE_BYTES;
+    if (results->cache_bytes < line_bytes)
+        return error_set(error, "--cache-bytes is less than a line of '%s', which has %s",
+                         content->path, figure_size(line_bytes).text);
     results->sizes = count_sizes(loading->all.buckets, line_bytes);
     results->cache_size = __builtin_ctzll(results->cache_bytes / line_bytes);
     if (results->cache_size >= results->sizes)

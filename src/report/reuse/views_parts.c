@@ -54,8 +54,9 @@ static bool put_code_table(const struct content *content, const struct view *vie
                            FILE *out)
 {
     return section_put_text(
-               content, out, "In a cache of %s.",
-               figure_size(reuse_results_of(content)->cache_bytes).text) &&
+               content, out, "In a cache of %s%s.",
+               figure_size(reuse_results_of(content)->cache_bytes).text,
+               content->options->cache_bytes ? "" : "; --cache-bytes chooses another size") &&
            section_put_table(content, view, top, out);
 }
 
