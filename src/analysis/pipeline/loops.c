@@ -142,7 +142,7 @@ void pipeline_loop(struct pipeline *pipeline, uint32_t block, uint64_t iteration
         .block = block, .iterations = iterations, .lane_count = lane_count, .lanes = lanes};
     if (block != TRACE_NONE) {
         loop.period = pipeline->book.blocks.items[block].instruction_count;
-        work = work ? work : &pipeline->book.block_work.items[block];
+        loop.work = pipeline->book.block_work.items[block];
     }
     if (work)
         loop.work = *work;

@@ -1,5 +1,7 @@
 #include "trial.h"
 
+#include <string.h>
+
 enum { MOST_MEMBERS = BLOCK_BYTES / INSTRUCTION_BYTES, MOST_VALUES = 1 << 24 };
 
 struct trace_work work_at(uint64_t address)
@@ -51,15 +53,18 @@ static uint32_t block_length(struct feeder *feeder)
 
 static uint64_t count_iterations(const struct feeder *feeder, uint32_t length)
 {
-    const uint64_t *at = feeder->next + length;
-    while (feeder->trial->division && at < feeder->end && *at == *(at - length))
-        at++;
-    return (at - feeder->next) / length;
+    uint64_t iterations = 1;
+    for (const uint64_t *at = feeder->next + length;
+         feeder->trial->division && at + length <= feeder->end &&
+         memcmp(at, feeder->next, length * sizeof *at) == 0;
+         at += length)
+        iterations++;
+    return iterations;
 }
 
 static void feed_some(struct feeder *feeder)
 {
-    uint32_t members[MOST_MEMBERS], length = block_length(feeder), lane_count = 0;
+    uint32_t members[MOST_MEMBERS] = {0}, length = block_length(feeder), lane_count = 0;
     struct trace_lane lanes[2 * MOST_MEMBERS];
     for (uint32_t i = 0; i < length; i++) {
         struct trace_work work = work_at(feeder->next[i]);
