@@ -10,11 +10,27 @@
 
 enum { ALIGNMENT = 64, LEAST_MAPPED = 128 << 10, HUGE_PAGE = 2 << 20, LEAST_TABLE_BYTES = 256 };
 
+enum { LEAST_HEADROOM = 32 << 20, HEADROOM_SHARE = 8, HEADROOM_STEP = 1 << 20 };
+
+/* The system may refuse memory before the limit is reached. Analyses must stop early enough for
+ * their findings to be collected and written, which takes more the more they hold. */
+static bool leaves_headroom(size_t used, size_t added)
+{
+    size_t total = used + added, bytes;
+    if (total / HEADROOM_STEP == used / HEADROOM_STEP)
+        return true;
+    if (__builtin_add_overflow(added, LEAST_HEADROOM + total / HEADROOM_SHARE, &bytes))
+        return false;
+    void *trial = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return trial != MAP_FAILED && munmap(trial, bytes) == 0;
+}
+
 static bool charge(struct budget *budget, size_t bytes)
 {
     size_t used = atomic_load(&budget->used);
     do {
-        if (bytes > budget->limit || used > budget->limit - bytes)
+        if (bytes > budget->limit || used > budget->limit - bytes || !leaves_headroom(used, bytes))
             return false;
     } while (!atomic_compare_exchange_weak(&budget->used, &used, used + bytes));
     return true;

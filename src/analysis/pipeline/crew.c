@@ -6,7 +6,7 @@
 
 enum {
     LONG_STREAM = 1 << 20, /* accesses and steps: some milliseconds of work */
-    RESERVE_BYTES = 32 << 20,
+    RESERVE_BYTES = 16 << 20,
 };
 
 static struct consumer *find_consumer(struct crew *crew, const struct analysis *analysis)
@@ -91,7 +91,8 @@ bool crew_is_live(const struct crew *crew)
     return false;
 }
 
-/* The reserve is never touched: it holds address space, and costs no memory. */
+/* The reserve is for when memory outside the budget runs out, such as that of the code's tables. It
+ * is never touched: it holds address space, and costs no memory. */
 static void equip_for_long_stream(struct crew *crew)
 {
     crew->until_review = INT64_MAX;

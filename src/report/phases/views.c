@@ -162,6 +162,9 @@ static const struct view view_list = {
 };
 
 /* Text has the same in three narrower tables. */
+#define TEXT_ROW_FOR_EACH_PHASE                                                                    \
+    .order = ORDER_NATURAL, .only = IN_TEXT, .in_overview = true, .row_count = count_phases,       \
+    .stand = stand_phase
 
 static void describe_briefly(const struct content *content, size_t index, struct row *row)
 {
@@ -186,12 +189,8 @@ const struct view phases_view_list = {
                                             {NULL, "weight", SHOW_PERCENT, NULL},
                                             {NULL, "main function", SHOW_NAME, NULL},
                                             {0}},
-    .order = ORDER_NATURAL,
-    .only = IN_TEXT,
-    .in_overview = true,
-    .row_count = count_phases,
+    TEXT_ROW_FOR_EACH_PHASE,
     .describe = describe_briefly,
-    .stand = stand_phase,
     .is_present = is_found,
     .put_text = phases_put_overview,
 };
@@ -216,12 +215,8 @@ static const struct view view_phase_work = {
                                             WORK_COLUMNS,
                                             {NULL, "main function", SHOW_NAME, NULL},
                                             {0}},
-    .order = ORDER_NATURAL,
-    .only = IN_TEXT,
-    .in_overview = true,
-    .row_count = count_phases,
+    TEXT_ROW_FOR_EACH_PHASE,
     .describe = describe_work,
-    .stand = stand_phase,
     .is_present = has_phases,
 };
 
@@ -245,12 +240,8 @@ static const struct view view_memory = {
                                             PHASE_MEMORY_COLUMNS,
                                             {NULL, "main function", SHOW_NAME, NULL},
                                             {0}},
-    .order = ORDER_NATURAL,
-    .only = IN_TEXT,
-    .in_overview = true,
-    .row_count = count_phases,
+    TEXT_ROW_FOR_EACH_PHASE,
     .describe = describe_memory,
-    .stand = stand_phase,
     .is_present = has_memory,
 };
 
