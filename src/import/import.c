@@ -26,16 +26,18 @@ static const struct {
 static const char *describe_unknown(const struct input *input)
 {
     static const struct {
-        const char *start, *description;
+        size_t offset;
+        const char *mark, *description;
     } others[] = {
-        {"SQLite format 3", "this is a profile, not a trace; read it with 'sonde report'"},
-        {"\177ELF", "this is a program, not a trace; profile it with 'sonde run'"},
-        {"\xff\xfe", "this is UTF-16 text; convert it to UTF-8"},
-        {"\xfe\xff", "this is UTF-16 text; convert it to UTF-8"},
+        {0, "SQLite format 3", "this is a profile, not a trace; read it with 'sonde report'"},
+        {0, "\177ELF", "this is a program, not a trace; profile it with 'sonde run'"},
+        {0, "\xff\xfe", "this is UTF-16 text; convert it to UTF-8"},
+        {0, "\xfe\xff", "this is UTF-16 text; convert it to UTF-8"},
+        {257, "ustar", "this is a tar archive; unpack it first"},
     };
     for (size_t i = 0; i < LENGTH_OF(others); i++)
-        if (input_available(input) >= strlen(others[i].start) &&
-            memcmp(input->at, others[i].start, strlen(others[i].start)) == 0)
+        if (input_available(input) >= others[i].offset + strlen(others[i].mark) &&
+            memcmp(input->at + others[i].offset, others[i].mark, strlen(others[i].mark)) == 0)
             return others[i].description;
     return "unknown trace format: it is none of drmemtrace, pin, nvbit, lackey and ips";
 }
@@ -113,7 +115,8 @@ int import_trace(const struct import_options *options, struct feed *feed,
     *result = (struct import_result){.format = options->format};
     int status = read_path(&reader, &result->format);
     bool has_stopped_early = reader.is_done;
-    if (reader_flush(&reader))
+    /* If it was the feed that failed, there is nothing to keep. */
+    if (reader_flush(&reader) || feed_records(feed, NULL, 0, error))
         return -1;
     result->has_records = reader.progress.records > 0;
     result->is_partial = status && options->keeps_partial && result->has_records;

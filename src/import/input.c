@@ -70,8 +70,7 @@ int input_open(const char *path, uint64_t *bytes_read, struct input **opened, st
         close(fd);
         return error_no_memory(error);
     }
-    whole->input =
-        (struct input){whole->seam, whole->seam, is_standard ? "standard input" : path};
+    whole->input = (struct input){whole->seam, whole->seam, is_standard ? "standard input" : path};
     whole->stored.fd = fd;
     whole->stored.bytes_read = bytes_read;
     open_archive(whole);

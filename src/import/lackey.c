@@ -27,16 +27,22 @@ static bool parse_entry(struct text_line *line, struct entry *entry)
     return text_take_decimal(line, &entry->size) && line->at == line->end;
 }
 
+static bool take_twice(struct text_line *line, uint8_t mark)
+{
+    bool is_there = text_take(line, mark);
+    return is_there && text_take(line, mark);
+}
+
 /* "==123== text", or with -- or ** for other kinds. --time-stamp puts the time before the pid. */
 static bool parse_message(struct text_line *line, uint32_t *pid)
 {
-    char mark = (char)*line->at;
-    if ((mark != '=' && mark != '-' && mark != '*') || !text_take(line, mark) ||
-        !text_take(line, mark) || !text_take_decimal(line, pid))
+    uint8_t mark = *line->at;
+    if ((mark != '=' && mark != '-' && mark != '*') || !take_twice(line, mark) ||
+        !text_take_decimal(line, pid))
         return false;
     while (text_take(line, ':') || text_take(line, '.') || text_take(line, ' '))
         text_take_decimal(line, pid);
-    return text_take(line, mark) && text_take(line, mark);
+    return take_twice(line, mark);
 }
 
 /* From --trace-superblocks. */

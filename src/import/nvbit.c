@@ -86,38 +86,36 @@ static bool add_line(struct nvbit *nvbit, const struct map_entry *entry)
     return true;
 }
 
+/* A field need not end with a zero byte. */
+#define is_text(field, text) (strncmp(field, text, sizeof(field)) == 0)
+
 static bool add_short_opcode(struct nvbit *nvbit, const struct map_entry *entry)
 {
     if (entry->id >= nvbit->is_local.count &&
         !array_extend(&nvbit->is_local, entry->id + 1 - nvbit->is_local.count))
         return false;
-    nvbit->is_local.items[entry->id] =
-        strncmp(entry->text, "LDL", 4) == 0 || strncmp(entry->text, "STL", 4) == 0;
+    nvbit->is_local.items[entry->id] = is_text(entry->text, "LDL") || is_text(entry->text, "STL");
     return true;
-}
-
-static bool is_in_map(const struct map_entry *entry, const char *map)
-{
-    return strncmp(entry->map, map, sizeof entry->map) == 0;
 }
 
 static int take_entry(struct nvbit *nvbit, const struct map_entry *entry)
 {
     struct error *error = nvbit->reader->error;
-    if (is_in_map(entry, "ID_TO_LINE"))
+    if (is_text(entry->map, "ID_TO_LINE"))
         return add_line(nvbit, entry) ? 0 : error_no_memory(error);
-    if (is_in_map(entry, "ID_TO_OPCODE_SHORT"))
+    if (is_text(entry->map, "ID_TO_OPCODE_SHORT"))
         return add_short_opcode(nvbit, entry) ? 0 : error_no_memory(error);
-    if (is_in_map(entry, "ID_TO_OPCODE"))
+    if (is_text(entry->map, "ID_TO_OPCODE"))
         return 0;
     return input_error(nvbit->input, error, "the trace is corrupt: an entry of no known map");
 }
 
 static int place_instruction(struct nvbit *nvbit, const struct warp *warp)
 {
-    if ((uint32_t)warp->line >= nvbit->lines.count || !nvbit->lines.items[warp->line].file[0])
+    size_t id = (uint32_t)warp->line; /* -1 for none */
+    if (!nvbit->lines.items || id >= nvbit->lines.count || !nvbit->lines.items[id].file[0])
         return 0;
-    const struct source_line *line = &nvbit->lines.items[warp->line];
+    const struct source_line *line = &nvbit->lines.items[id];
     size_t known = intern_count(&nvbit->placed);
     int32_t number = intern_add(&nvbit->placed, &warp->address, sizeof warp->address);
     if (number < 0)
@@ -131,7 +129,7 @@ static int place_instruction(struct nvbit *nvbit, const struct warp *warp)
 /* The tool writes 0 for a lane that is inactive. */
 static int add_lanes(struct nvbit *nvbit, const struct warp *warp, enum feed_kind kind)
 {
-    bool is_local = (uint32_t)warp->short_opcode < nvbit->is_local.count &&
+    bool is_local = nvbit->is_local.items && (uint32_t)warp->short_opcode < nvbit->is_local.count &&
                     nvbit->is_local.items[warp->short_opcode];
     struct feed_record record = {
         .size = warp->size, .kind = kind, .traits = FEED_LANE | (is_local ? FEED_STACK : 0)};

@@ -27,7 +27,7 @@ void text_skip_blanks(struct text_line *line);
 bool text_take_hex(struct text_line *line, uint64_t *value);
 bool text_take_decimal(struct text_line *line, uint32_t *value);
 
-static inline bool text_take(struct text_line *line, char expected)
+static inline bool text_take(struct text_line *line, uint8_t expected)
 {
     bool is_there = line->at < line->end && *line->at == expected;
     line->at += is_there;

@@ -75,6 +75,7 @@ UNUSABLE = [
     (b"address\n401000\n", (), "line 1: 'address'"),
     ("401000\n".encode("utf-16"), (), "UTF-16"),
     (b"\x7fELF\2\1\1" + bytes(99), (), "this is a program"),
+    (b"a.trace".ljust(257, b"\0") + b"ustar" + bytes(250), (), "tar archive"),
     (t.drmemtrace(GOOD, version=8), (), "version 8"),
     (t.drmemtrace([(t.BUNDLE, 1, 1)]), (), "a bundle follows no instruction"),
     (t.records(GOOD), ("--format", "drmemtrace"), "it has no header"),
