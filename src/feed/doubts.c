@@ -47,7 +47,7 @@ static bool note_encodings(const struct survey *survey, profile_strings *notes)
     if (masked->exists &&
         !profile_strings_add(notes,
                              "A trace does not show masks. The masked instructions that ran "
-                             "(%" PRIu64 ") count every lane that may have been active",
+                             "(%" PRIu64 ") count every lane that may have been active.",
                              masked->runs))
         return false;
     return !unexplained->exists ||
@@ -55,7 +55,7 @@ static bool note_encodings(const struct survey *survey, profile_strings *notes)
                                "Some instructions, such as the one at 0x%" PRIx64 ", have other "
                                "accesses than their encodings say (%" PRIu64 " runs). Loads, "
                                "stores and their bytes follow the accesses, but their breakdowns "
-                               "by width and type follow the encodings",
+                               "by width and type follow the encodings.",
                                unexplained->first_address, unexplained->runs);
 }
 
@@ -63,11 +63,11 @@ static bool note_needs(const struct survey *survey, profile_strings *notes)
 {
     if ((survey->needs & NEEDS_TRANSFERS) && survey->without_flow.exists &&
         !profile_strings_add(notes, "The trace does not say which instructions are calls and "
-                                    "returns, so call stacks lack their callers"))
+                                    "returns, so call stacks lack their callers."))
         return false;
     return !(survey->needs & NEEDS_NOTICES) ||
            profile_strings_add(notes, "A trace does not show allocations, mappings or where the "
-                                      "stack is, so only a binary's globals are known as objects");
+                                      "stack is, so only a binary's globals are known as objects.");
 }
 
 static bool note_binary(const struct feed *feed, size_t index, const struct survey *survey,
@@ -79,13 +79,14 @@ static bool note_binary(const struct feed *feed, size_t index, const struct surv
     if (!fit.inside && feed_find_load_address(feed, index, &found))
         return profile_strings_add(notes,
                                    "No instruction of the trace falls in %s, so it gives no "
-                                   "symbols; its code fits at the load address 0x%" PRIx64,
+                                   "symbols; its code fits at the load address 0x%" PRIx64 ".",
                                    binary->path, found);
     if (!fit.inside && survey->busiest_runs)
         return profile_strings_add(
             notes,
             "No instruction of the trace falls in %s, so it gives no symbols: its code is at "
-            "0x%" PRIx64 "-0x%" PRIx64 ", and the trace's busiest instruction at 0x%" PRIx64 "; %s",
+            "0x%" PRIx64 "-0x%" PRIx64 ", and the trace's busiest instruction at 0x%" PRIx64
+            "; %s.",
             binary->path, binary->start, binary->end, survey->busiest_address,
             binary->may_be_elsewhere ? "it is position-independent, and needs its load address"
                                      : "check the file and its load address");
@@ -93,7 +94,7 @@ static bool note_binary(const struct feed *feed, size_t index, const struct surv
            profile_strings_add(notes,
                                "%" PRIu64 " of the trace's %" PRIu64 " instructions in %s differ "
                                "from that file, so its symbols may be wrong; check the file and "
-                               "its load address",
+                               "its load address.",
                                fit.different, fit.compared, binary->path);
 }
 

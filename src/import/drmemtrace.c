@@ -73,7 +73,7 @@ int drmemtrace_declare(struct reader *reader, uint64_t file_flags)
         return 0;
     return feed_note(reader->feed, reader->error,
                      "The tracer filtered this trace through a cache, so the figures describe "
-                     "only what passed the filter");
+                     "only what passed the filter.");
 }
 
 int drmemtrace_read(struct reader *reader, struct input *input)

@@ -105,7 +105,7 @@ static int note_early_stop(struct reader *reader)
 {
     feed_mark_cut_short(reader->feed);
     return feed_note(reader->feed, reader->error,
-                     "Reading stopped soon after the slice, so the counters are incomplete");
+                     "Reading stopped soon after the slice, so the counters are incomplete.");
 }
 
 int import_trace(const struct import_options *options, struct feed *feed,

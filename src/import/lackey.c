@@ -119,11 +119,11 @@ int lackey_read(struct reader *reader, struct input *input)
         return -1;
     if (lackey.has_banner && !lackey.ends_with_message && !reader->is_done &&
         feed_note(reader->feed, reader->error,
-                  "The trace lacks Valgrind's closing lines, so it may be cut off"))
+                  "The trace lacks Valgrind's closing lines, so it may be cut off."))
         return -1;
     if (lackey.has_several_pids)
         return feed_note(reader->feed, reader->error,
                          "The trace mixes several processes, which were analysed as one; "
-                         "valgrind --log-file=trace.%%p keeps them apart");
+                         "valgrind --log-file=trace.%%p keeps them apart.");
     return 0;
 }
