@@ -46,6 +46,18 @@ struct address_leaf *address_map_sorted_leaves(const struct address_map *map);
 /* The slow part of address_map_leaf(), for a key that has no leaf yet. */
 void *address_map_add_leaf(struct address_map *map, uint64_t key);
 
+static inline uint32_t address_near_factor(unsigned bits)
+{
+    return (UINT32_C(1) << (32 - bits)) + (UINT32_C(0x9e3779b9) >> (2 * bits - 2));
+}
+
+/* For a direct-mapped cache of 2^bits slots, up to 2^12, in front of a map. Neighbouring keys get
+ * neighbouring slots, which share cache lines; a slow drift parts keys a power of two apart. */
+static inline uint32_t address_slot_near(uint64_t key, unsigned bits)
+{
+    return (uint32_t)key * address_near_factor(bits) >> (32 - bits);
+}
+
 /* The slot that holds the key's leaf, or the free one where it belongs. Multiplying by the golden
  * ratio spreads a run of leaves evenly, so that the first probe nearly always decides. */
 static inline const struct address_slot *address_map_probe(const struct address_map *map,

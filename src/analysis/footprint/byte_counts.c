@@ -66,21 +66,33 @@ static struct sheet *find_sheet(struct byte_counts *counts, uint32_t owner, uint
                                                 page % (1 << GROUP_PAGE_BITS));
 }
 
-/* The sheet, with counters of which all the `bounds` are multiples. */
-static inline const struct sheet_hint *hint_sheet(struct byte_counts *counts, uint32_t owner,
-                                                  uint64_t page, uint64_t bounds)
+struct open_sheet {
+    uint64_t *words; /* NULL if memory ran out */
+    unsigned shift;
+};
+
+static struct open_sheet open_unhinted(struct byte_counts *counts, uint32_t owner, uint64_t page,
+                                       unsigned fineness)
 {
-    unsigned shift = __builtin_ctzll(bounds | 1 << FINEST);
-    struct sheet_hint *hint = sheet_hint_for(counts, owner, page);
-    bool is_known = hint->page == page && hint->owner == owner;
-    if (is_known && hint->shift <= shift)
-        return hint;
-    struct sheet *sheet = is_known ? hint->sheet : find_sheet(counts, owner, page);
-    if (!sheet || ((sheet->may_be_shared || sheet->fineness < FINEST - shift) &&
-                   !sheet_prepare(&counts->pool, sheet, FINEST - shift)))
-        return NULL;
-    *hint = (struct sheet_hint){page, sheet_words(sheet), owner, FINEST - sheet->fineness, sheet};
-    return hint;
+    struct sheet *sheet = find_sheet(counts, owner, page);
+    if (!sheet || ((sheet->may_be_shared || sheet->fineness < fineness) &&
+                   !sheet_prepare(&counts->pool, sheet, fineness)))
+        return (struct open_sheet){0};
+    struct open_sheet open = {sheet_words(sheet), FINEST - sheet->fineness};
+    *sheet_hint_for(counts, owner, page) =
+        (struct sheet_hint){SHEET_TAG((uint64_t)owner, page), (uintptr_t)open.words + open.shift};
+    return open;
+}
+
+/* The sheet, with counters of whose width all the `bounds` are multiples. */
+static inline struct open_sheet open_sheet(struct byte_counts *counts, uint32_t owner,
+                                           uint64_t page, uint64_t bounds)
+{
+    const struct sheet_hint *hint = sheet_hint_for(counts, owner, page);
+    unsigned shift = hint->sheet & HINT_SHIFT_MASK, most = __builtin_ctzll(bounds | 1 << FINEST);
+    if (hint->tag == SHEET_TAG((uint64_t)owner, page) && shift <= most)
+        return (struct open_sheet){(uint64_t *)(hint->sheet - shift), shift};
+    return open_unhinted(counts, owner, page, FINEST - most);
 }
 
 /* `addend` has the same digit in each byte. Returns the words, ORed together. */
@@ -105,42 +117,49 @@ static uint32_t next_digit(uint32_t owner)
 }
 
 /* Carries each run of full counters among those from `at` to before `end`. */
-static bool carry(struct byte_counts *counts, struct sheet_hint sheet, size_t at, size_t end)
+static bool carry(struct byte_counts *counts, uint32_t owner, uint64_t page,
+                  struct open_sheet sheet, size_t at, size_t end)
 {
     uint8_t *counters = (uint8_t *)sheet.words;
     for (; at < end; at++) {
         size_t first = at;
         while (at < end && counters[at] > COUNT_BASE)
             counters[at++] -= COUNT_BASE;
-        struct lane_span run = {sheet.page << SHEET_BITS | first << sheet.shift, 0, 1,
+        struct lane_span run = {page << SHEET_BITS | first << sheet.shift, 0, 1,
                                 (at - first) << sheet.shift};
-        if (run.size && !add_in_page(counts, next_digit(sheet.owner), run, 1))
+        if (run.size && !add_in_page(counts, next_digit(owner), run, 1))
             return false;
     }
     return true;
 }
 
 /* The stride is 0 if there is one access. A digit is from 1 to 127, so that it always shows. */
+static inline __attribute__((always_inline)) bool
+add_digits(struct byte_counts *counts, uint32_t owner, struct lane_span span, uint64_t times)
+{
+    uint64_t page = span.address >> SHEET_BITS;
+    struct open_sheet sheet =
+        open_sheet(counts, owner, page, span.address | span.stride | span.size);
+    if (!sheet.words)
+        return false;
+    uint64_t higher = (times - 1) / COUNT_BASE, digit = times - higher * COUNT_BASE, all = 0;
+    size_t first = span.address % SHEET_BYTES >> sheet.shift, count = span.size >> sheet.shift;
+    size_t step = span.stride >> sheet.shift, end = first + (span.count - 1) * step + count;
+    if (count == 1 && span.count > 1)
+        for (size_t at = first; at < end; at += step)
+            all |= ((uint8_t *)sheet.words)[at] += digit;
+    else
+        for (size_t i = 0; i < span.count; i++)
+            all |= raise_counters(sheet.words, first + i * step, count, digit * EACH_COUNTER);
+    if (all & CARRY_BITS && !carry(counts, owner, page, sheet, first, end))
+        return false;
+    return !higher || add_in_page(counts, next_digit(owner), span, higher);
+}
+
 static bool add_in_page(struct byte_counts *counts, uint32_t owner, struct lane_span span,
                         uint64_t times)
 {
-    const struct sheet_hint *hint = hint_sheet(counts, owner, span.address >> SHEET_BITS,
-                                               span.address | span.stride | span.size);
-    if (!hint)
-        return false;
-    uint64_t higher = (times - 1) / COUNT_BASE, digit = times - higher * COUNT_BASE;
-    uint64_t all = 0, *words = hint->words;
-    size_t first = span.address % SHEET_BYTES >> hint->shift, count = span.size >> hint->shift;
-    size_t step = span.stride >> hint->shift;
-    if (count == 1)
-        for (size_t i = 0; i < span.count; i++)
-            all |= ((uint8_t *)words)[first + i * step] += digit;
-    else
-        for (size_t i = 0; i < span.count; i++)
-            all |= raise_counters(words, first + i * step, count, digit * EACH_COUNTER);
-    if (all & CARRY_BITS && !carry(counts, *hint, first, first + (span.count - 1) * step + count))
-        return false;
-    return !higher || add_in_page(counts, next_digit(owner), span, higher);
+    return add_digits(counts, owner, span, times);
 }
 
 static inline void share_if_due(struct byte_counts *counts)
@@ -153,6 +172,8 @@ bool byte_counts_add(struct byte_counts *counts, uint32_t owner, uint64_t addres
                      uint64_t times)
 {
     share_if_due(counts);
+    if (times == 1 && bytes <= SHEET_BYTES - address % SHEET_BYTES) /* the usual case, inlined */
+        return add_digits(counts, owner, (struct lane_span){address, 0, 1, bytes}, 1);
     while (bytes) {
         uint64_t room = SHEET_BYTES - address % SHEET_BYTES, part = bytes < room ? bytes : room;
         if (!add_in_page(counts, owner, (struct lane_span){address, 0, 1, part}, times))
@@ -170,8 +191,7 @@ static uint32_t add_first_page(struct byte_counts *counts, uint32_t owner, struc
 {
     uint64_t room = SHEET_BYTES - span.address % SHEET_BYTES;
     if (span.count == 1 || span.size > room || span.stride > room - span.size)
-        return (times == 1 && byte_counts_add_simply(counts, owner, span.address, span.size)) ||
-               byte_counts_add(counts, owner, span.address, span.size, times);
+        return byte_counts_add(counts, owner, span.address, span.size, times);
     uint32_t fitting = (uint32_t)(room - span.size) / (uint32_t)span.stride + 1;
     if (span.count > fitting)
         span.count = fitting;

@@ -15,7 +15,6 @@
 #pragma once
 
 #include "analysis/address_map.h"
-#include "analysis/bit_tuning.h"
 #include "analysis/footprint/sheet.h"
 #include "analysis/lane_span.h"
 
@@ -24,6 +23,12 @@ enum {
     /* A sheet's owner is a digit, from 1, or else a function's number plus this. */
     FIRST_FUNCTION_OWNER = 16,
     SHEET_HINT_BITS = 11,
+    SHEET_HINTS = 1 << SHEET_HINT_BITS,
+    MOST_OWNERS = (SHEET_BYTES - 1) * SHEET_HINTS, /* that a tag can tell apart */
+    OWNER_SPREAD = 1265,                           /* odd, and the hints' golden section */
+    HINT_SHIFT_MASK = 15,
+    SIZE_OR_HOLES = SHAPE_SIZE | SHAPE_HOLES, /* an access with holes seems too large */
+    RAISE_BATCH = 256,
     /* The key of a sheet is its group's number, its owner, and its page's place in the group. */
     GROUP_PAGE_BITS = 3,
     GROUP_SHIFT = 32 + GROUP_PAGE_BITS,
@@ -32,17 +37,17 @@ enum {
 #define EACH_COUNTER UINT64_C(0x0101010101010101)
 #define CARRY_BITS (EACH_COUNTER << 7)
 
-/* A sheet that was used lately, and has its words to itself. An owner of 0 marks a free one. */
+/* A sheet that was used lately, and has its words to itself. */
 struct sheet_hint {
-    uint64_t page;
-    uint64_t *words;
-    uint32_t owner;
-    uint32_t shift; /* a counter stands for 2^shift bytes */
-    struct sheet *sheet;
+    uint64_t tag;    /* 0 in a free one */
+    uintptr_t sheet; /* its words, plus a shift: a counter stands for 2^shift bytes */
 };
 
+/* The owner's low bits follow from the page and the hint's place. */
+#define SHEET_TAG(owner, page) ((((owner) >> SHEET_HINT_BITS) + 1) << (64 - SHEET_BITS) | (page))
+
 struct byte_counts {
-    struct sheet_hint hints[1 << SHEET_HINT_BITS];
+    struct sheet_hint hints[SHEET_HINTS];
     struct address_map groups; /* numbers each run of pages that has sheets, from 1 */
     uint32_t group_count;
     struct address_map sheets;
@@ -63,39 +68,34 @@ bool byte_counts_add(struct byte_counts *counts, uint32_t owner, uint64_t addres
 bool byte_counts_add_span(struct byte_counts *counts, uint32_t owner, struct lane_span span,
                           uint64_t times);
 
+/* Accesses of a stretch. */
+struct access_batch {
+    const uint64_t *addresses;
+    const uint32_t *shapes, *sites;
+    const uint32_t *owners; /* by the site */
+    size_t count;           /* at most RAISE_BATCH */
+};
+
+/* Counts the accesses that are simple: they have a hint, cover whole counters in one word, and make
+ * none carry. Lists the others in `left`, and returns how many those are. */
+size_t byte_counts_add_simple(struct byte_counts *counts, struct access_batch batch, bool is_tuned,
+                              uint32_t left[RAISE_BATCH]);
+
+/* What to add to which word, for each access of a batch. One that is not simple makes `nothing`
+ * carry. */
+struct raises {
+    uintptr_t words[RAISE_BATCH];
+    uint64_t addends[RAISE_BATCH];
+    uint64_t nothing;
+};
+
+/* Returns how many of the first accesses it has planned. */
+size_t byte_counts_plan_avx2(const struct byte_counts *counts, struct access_batch batch,
+                             struct raises *raises);
+
 static inline struct sheet_hint *sheet_hint_for(struct byte_counts *counts, uint32_t owner,
                                                 uint64_t page)
 {
-    uint64_t hash = (page + ((uint64_t)owner << 20)) * UINT64_C(0x9e3779b97f4a7c15);
-    return &counts->hints[hash >> (64 - SHEET_HINT_BITS)];
-}
-
-/* Counts one access if that is simple: its sheet has a hint, it covers whole counters in one word,
- * and none of them carries. Otherwise does nothing, and returns false. */
-ALWAYS_INLINE bool byte_counts_add_simply(struct byte_counts *counts, uint32_t owner,
-                                          uint64_t address, uint32_t size)
-{
-    static const uint64_t ones[] = {0,
-                                    EACH_COUNTER >> 56,
-                                    EACH_COUNTER >> 48,
-                                    EACH_COUNTER >> 40,
-                                    EACH_COUNTER >> 32,
-                                    EACH_COUNTER >> 24,
-                                    EACH_COUNTER >> 16,
-                                    EACH_COUNTER >> 8,
-                                    EACH_COUNTER};
-    const struct sheet_hint *hint = sheet_hint_for(counts, owner, address >> SHEET_BITS);
-    if (__builtin_expect(hint->page != address >> SHEET_BITS, 0) ||
-        __builtin_expect(hint->owner != owner, 0))
-        return false;
-    uint32_t offset = address % SHEET_BYTES, shift = hint->shift;
-    uint32_t first = offset >> shift, count = size >> shift;
-    if (__builtin_expect((offset | size) & ((1u << shift) - 1), 0) ||
-        __builtin_expect(first % 8 + count > 8, 0))
-        return false;
-    uint64_t *word = &hint->words[first / 8], sum = *word + (ones[count] << (first * 8 % 64));
-    if (__builtin_expect((sum & CARRY_BITS) != 0, 0))
-        return false;
-    *word = sum;
-    return true;
+    uint32_t near = address_slot_near(page, SHEET_HINT_BITS);
+    return &counts->hints[(near + owner * OWNER_SPREAD) % SHEET_HINTS];
 }

@@ -1,5 +1,6 @@
 #include "analysis/footprint/footprint.h"
 
+#include "analysis/bit_tuning.h"
 #include "analysis/footprint/census.h"
 #include "analysis/footprint/loop_counts.h"
 #include "profile/packed.h"
@@ -23,7 +24,7 @@ static void *create(const struct analysis_context *context)
     byte_counts_init(&state->counts, context->budget);
     state->code = context->code;
     state->budget = context->budget;
-    state->is_tuned = can_use_bit_instructions(context->common);
+    state->is_tuned = can_use_avx2_and_bmi(context->common);
     return state;
 }
 
@@ -39,7 +40,8 @@ static void destroy(void *untyped)
 static bool grow(void *untyped, const struct trace_sizes *sizes)
 {
     struct footprint_state *state = untyped;
-    if (!table_reserve(state->budget, &state->owners, sizes->sites))
+    if (sizes->functions > MOST_OWNERS - FIRST_FUNCTION_OWNER ||
+        !table_reserve(state->budget, &state->owners, sizes->sites))
         return false;
     for (; state->site_count < sizes->sites; state->site_count++) {
         uint32_t instruction = state->code->sites[state->site_count].instruction;
@@ -63,46 +65,29 @@ static bool add_active(struct byte_counts *counts, uint32_t owner, uint64_t addr
     return true;
 }
 
-/* Returns the first access that is not simple. With no call, all stays in registers. */
-ALWAYS_INLINE size_t take_simple(struct footprint_state *state, const struct trace_stretch *stretch,
-                                 size_t i)
-{
-    const uint64_t *addresses = stretch->addresses;
-    const uint32_t *shapes = stretch->shapes, *sites = stretch->sites,
-                   *owners = state->owners.items;
-    const size_t count = stretch->access_count;
-    /* The flag for holes makes a size that is too large to be simple. */
-    while (i < count && byte_counts_add_simply(&state->counts, owners[sites[i]], addresses[i],
-                                               shapes[i] & (SHAPE_SIZE | SHAPE_HOLES)))
-        i++;
-    return i;
-}
-
-ALWAYS_INLINE bool take(struct footprint_state *state, const struct trace_stretch *stretch)
-{
-    const struct trace_holes *holes = stretch->holes;
-    state->counts.accesses += stretch->access_count;
-    for (size_t i = 0; (i = take_simple(state, stretch, i)) < stretch->access_count; i++) {
-        uint32_t owner = state->owners.items[stretch->sites[i]], shape = stretch->shapes[i];
-        uint64_t address = stretch->addresses[i];
-        if (!(shape & SHAPE_HOLES
-                  ? add_active(&state->counts, owner, address, holes++->active)
-                  : byte_counts_add(&state->counts, owner, address, shape_size(shape), 1)))
-            return false;
-    }
-    return true;
-}
-
-WITH_BIT_INSTRUCTIONS static bool take_tuned(struct footprint_state *state,
-                                             const struct trace_stretch *stretch)
-{
-    return take(state, stretch);
-}
-
+/* What is not simple waits for the end of its batch, as it may move counters. */
 static bool take_stretch(void *untyped, const struct trace_stretch *stretch)
 {
     struct footprint_state *state = untyped;
-    return state->is_tuned ? take_tuned(state, stretch) : take(state, stretch);
+    const struct trace_holes *holes = stretch->holes;
+    state->counts.accesses += stretch->access_count;
+    for (size_t first = 0; first < stretch->access_count; first += RAISE_BATCH) {
+        size_t rest = stretch->access_count - first;
+        struct access_batch batch = {stretch->addresses + first, stretch->shapes + first,
+                                     stretch->sites + first, state->owners.items,
+                                     rest < RAISE_BATCH ? rest : RAISE_BATCH};
+        uint32_t left[RAISE_BATCH];
+        size_t left_count = byte_counts_add_simple(&state->counts, batch, state->is_tuned, left);
+        for (const uint32_t *i = left; i < left + left_count; i++) {
+            uint32_t owner = batch.owners[batch.sites[*i]], shape = batch.shapes[*i];
+            uint64_t address = batch.addresses[*i];
+            if (!(shape & SHAPE_HOLES
+                      ? add_active(&state->counts, owner, address, holes++->active)
+                      : byte_counts_add(&state->counts, owner, address, shape_size(shape), 1)))
+                return false;
+        }
+    }
+    return true;
 }
 
 static bool take_loop(void *untyped, const struct trace_loop *loop)

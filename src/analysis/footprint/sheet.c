@@ -49,10 +49,10 @@ static uint64_t *take_words(struct sheet_pool *pool, unsigned fineness)
     if (words) {
         pool->free_lists[fineness] = (uint64_t *)(uintptr_t)words[0];
     } else {
-        size_t needed = ((size_t)1 << fineness) + 1;
+        size_t needed = ((size_t)1 << fineness) + 2; /* which keeps them aligned */
         if (pool->spare_words < needed && !add_slab(pool))
             return NULL;
-        words = pool->spare + 1;
+        words = pool->spare + 2;
         pool->spare += needed;
         pool->spare_words -= needed;
     }

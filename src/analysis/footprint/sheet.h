@@ -14,7 +14,7 @@ enum {
     FINEST = SHEET_BITS - 3, /* the fineness at which each byte has a counter */
 };
 
-/* All zeros has counted nothing. */
+/* All zeros has counted nothing. Its words are aligned to 16 bytes if it is. */
 struct sheet {
     union {
         uint64_t only_word; /* at fineness 0 */

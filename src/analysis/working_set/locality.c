@@ -1,5 +1,24 @@
 #include "analysis/working_set/locality.h"
 
+void locality_add_pairs(struct locality *locality, const uint64_t *from, const uint64_t *to,
+                        size_t count, bool is_tuned)
+{
+    size_t i = 0;
+#ifdef __x86_64__
+    if (is_tuned)
+        i = locality_add_pairs_avx2(locality, from, to, count);
+#else
+    (void)is_tuned;
+#endif
+    unsigned __int128 sum = 0;
+    for (; i < count; i++) {
+        uint64_t distance = distance_between(from[i], to[i]);
+        sum += distance;
+        locality->histogram[distance_bucket(distance)]++;
+    }
+    locality->distance_sum += sum;
+}
+
 /* How often a distance can change by `slope` and stay in its bucket. */
 static uint64_t steps_in_bucket(uint64_t distance, uint64_t slope, bool grows)
 {

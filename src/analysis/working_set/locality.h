@@ -17,12 +17,13 @@ struct last_address {
 
 static inline uint64_t distance_between(uint64_t a, uint64_t b)
 {
-    return a > b ? a - b : b - a;
+    uint64_t borrow = -(uint64_t)(a < b); /* a branch here could not be predicted */
+    return ((a - b) ^ borrow) - borrow;
 }
 
 static inline unsigned distance_bucket(uint64_t distance)
 {
-    return 64 - (distance ? __builtin_clzll(distance) : 64);
+    return 64 - __builtin_clzll(distance | 1) - (distance == 0);
 }
 
 static inline void locality_add(struct locality *locality, uint64_t distance, uint64_t times)
@@ -39,6 +40,12 @@ static inline void locality_add_from(struct locality *locality, const struct las
         locality_add(locality, distance_between(last->address, address), 1);
 }
 
+/* The distances between two lists of at most STRETCH_MAX addresses, pair by pair. */
+void locality_add_pairs(struct locality *locality, const uint64_t *from, const uint64_t *to,
+                        size_t count, bool is_tuned);
+/* Returns how many of the first pairs it has taken. */
+size_t locality_add_pairs_avx2(struct locality *locality, const uint64_t *from, const uint64_t *to,
+                               size_t count);
 /* All the accesses of a loop that has lanes, none of which wraps. */
 void locality_add_lanes(struct locality *locality, struct last_address *last,
                         const struct trace_loop *loop);

@@ -161,7 +161,7 @@ int working_set_collect(void *state, uint64_t time, struct findings *findings, s
 
 static inline struct page_hint *page_hint_for(struct working_set *set, uint64_t number)
 {
-    return &set->hints[number * UINT64_C(0x9e3779b97f4a7c15) >> (64 - HINT_BITS)];
+    return &set->hints[address_slot_near(number, HINT_BITS)];
 }
 
 /* Some accesses of one instruction. */

@@ -42,6 +42,7 @@ ALWAYS_INLINE size_t take_hinted_accesses(struct working_set *set,
     const uint64_t *addresses = stretch->addresses, origin = stretch->origin;
     const uint32_t *shapes = stretch->shapes, *times = stretch->times;
     const unsigned bits = set->page_bits;
+#pragma GCC unroll 2
     for (; i < end; i++) {
         uint64_t address = addresses[i], number = address >> bits;
         const struct page_hint *hint = page_hint_for(set, number);
@@ -71,6 +72,7 @@ ALWAYS_INLINE size_t take_known_steps(struct working_set *set, const struct trac
     const struct block_state *blocks = set->blocks.items;
     const struct trace_step *steps = stretch->steps;
     const uint64_t origin = stretch->origin;
+#pragma GCC unroll 2
     for (; i < end; i++) {
         const struct block_state *block = &blocks[steps[i].block];
         struct page *page = block->page;
@@ -177,8 +179,7 @@ ALWAYS_INLINE bool take_parts(struct working_set *set, const struct trace_stretc
     }
 }
 
-ALWAYS_INLINE void measure_data_distances(struct working_set *set,
-                                          const struct trace_stretch *stretch)
+static void measure_data_distances(struct working_set *set, const struct trace_stretch *stretch)
 {
     struct locality *locality = &set->locality[DATA_PAGES];
     struct last_address *last = &present_thread(set)->last[DATA_PAGES];
@@ -187,19 +188,12 @@ ALWAYS_INLINE void measure_data_distances(struct working_set *set,
     if (count == 0)
         return;
     locality_add_from(locality, last, addresses[0]);
-    unsigned __int128 sum = 0;
-    for (size_t i = 1; i < count; i++) {
-        uint64_t distance = distance_between(addresses[i - 1], addresses[i]);
-        sum += distance;
-        locality->histogram[distance_bucket(distance)]++;
-    }
-    locality->distance_sum += sum;
+    locality_add_pairs(locality, addresses, addresses + 1, count - 1, set->is_tuned);
     locality->references += count;
     *last = (struct last_address){addresses[count - 1], true};
 }
 
-ALWAYS_INLINE void measure_code_distances(struct working_set *set,
-                                          const struct trace_stretch *stretch)
+static void measure_code_distances(struct working_set *set, const struct trace_stretch *stretch)
 {
     struct locality *locality = &set->locality[CODE_PAGES];
     struct last_address *last = &present_thread(set)->last[CODE_PAGES];
@@ -207,20 +201,18 @@ ALWAYS_INLINE void measure_code_distances(struct working_set *set,
     const size_t count = stretch->step_count;
     if (count == 0)
         return;
-    struct block_state *blocks = set->blocks.items, *block = &blocks[steps[0].block];
-    locality_add_from(locality, last, block->address);
-    block->runs++;
-    unsigned __int128 sum = 0;
-    for (size_t i = 1; i < count; i++) {
-        uint64_t from = block->address + block->last_offset;
-        block = &blocks[steps[i].block];
+    struct block_state *blocks = set->blocks.items;
+    uint64_t starts[STRETCH_MAX], ends[STRETCH_MAX];
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count; i++) {
+        struct block_state *block = &blocks[steps[i].block];
         block->runs++;
-        uint64_t distance = distance_between(from, block->address);
-        sum += distance;
-        locality->histogram[distance_bucket(distance)]++;
+        starts[i] = block->address;
+        ends[i] = block->address + block->last_offset;
     }
-    locality->distance_sum += sum;
-    *last = (struct last_address){block->address + block->last_offset, true};
+    locality_add_from(locality, last, starts[0]);
+    locality_add_pairs(locality, ends, starts + 1, count - 1, set->is_tuned);
+    *last = (struct last_address){ends[count - 1], true};
 }
 
 /* After a call or a return, the instruction no longer belongs on top of the stack. */

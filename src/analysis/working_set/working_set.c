@@ -121,7 +121,7 @@ static void *create(const struct analysis_context *context)
     set->code = context->code;
     set->budget = set->calls.budget = context->budget;
     set->page_bits = __builtin_ctzll(settings->page_bytes);
-    set->is_tuned = can_use_bit_instructions(context->common);
+    set->is_tuned = can_use_avx2_and_bmi(context->common);
     set->has_phases = context->has_phases;
     set->thread_count = 1;
     set->last_instruction = TRACE_NONE;

@@ -139,6 +139,21 @@ TEST(repeated_and_joined_lanes_equal_the_twin)
         compare(repeating_stream(seed), seed);
 }
 
+TEST(functions_that_share_a_hint_are_kept_apart)
+{
+    for (uint64_t seed = 1; seed <= 2; seed++) {
+        struct kit_stream *stream = kit_create();
+        for (uint32_t function = 0; function <= SHEET_HINTS; function++)
+            kit_block(stream, 0x1000 + function * 16, 1, 4, function, FLOW_NEXT);
+        for (uint32_t i = 0; i < 900; i++) {
+            uint32_t block = i / 300 % 2 * SHEET_HINTS;
+            kit_access(stream, block, 1, (1 << 20) + i * 4, 4);
+            kit_step(stream, block);
+        }
+        compare(stream, seed);
+    }
+}
+
 /* `passes` times over `pieces` loops of 2^16 accesses. */
 static struct kit_run *sweep(int passes, int pieces, int64_t stride, uint32_t size, size_t limit)
 {
@@ -205,6 +220,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_streams_equal_the_twin),
         cmocka_unit_test(repeated_and_joined_lanes_equal_the_twin),
+        cmocka_unit_test(functions_that_share_a_hint_are_kept_apart),
         cmocka_unit_test(a_count_passes_2_to_the_32),
         cmocka_unit_test(five_gigabytes_take_little_memory),
         cmocka_unit_test(pages_that_look_alike_share_their_counters),

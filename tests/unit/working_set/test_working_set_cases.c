@@ -28,6 +28,26 @@ TEST(the_detector_still_fires_after_a_wild_series)
     assert_int_equal(detector.sign, 1);
 }
 
+/* Of every length in bits, and then all as long as the tuned code takes, and one longer. */
+TEST(tuned_distances_equal_the_plain_ones)
+{
+    static uint64_t from[STRETCH_MAX], to[STRETCH_MAX];
+    bool is_tuned = can_use_avx2_and_bmi(&(struct analysis_common){0});
+    for (uint64_t round = 0, random = 1; round < 40; round++) {
+        size_t count = round < 2 ? STRETCH_MAX : kit_below(&random, STRETCH_MAX);
+        for (size_t i = 0; i < count; i++) {
+            from[i] = round < 2 ? 0 : kit_next(&random) >> 12;
+            to[i] = round < 2 ? (UINT64_C(1) << 52) - 1 + round
+                              : from[i] ^ kit_next(&random) >> 12 >> kit_below(&random, 56);
+        }
+        struct locality plain = {0}, tuned = {0};
+        locality_add_pairs(&plain, from, to, count, false);
+        locality_add_pairs(&tuned, from, to, count, is_tuned);
+        assert_true(tuned.distance_sum == plain.distance_sum);
+        assert_memory_equal(tuned.histogram, plain.histogram, sizeof plain.histogram);
+    }
+}
+
 static struct kit_run *run_on(struct kit_stream *stream, uint64_t every, uint64_t tau,
                               size_t memory_limit)
 {
@@ -176,6 +196,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_detector_finds_the_peaks_that_valgrind_ws_does),
         cmocka_unit_test(the_detector_still_fires_after_a_wild_series),
+        cmocka_unit_test(tuned_distances_equal_the_plain_ones),
         cmocka_unit_test(samples_by_hand),
         cmocka_unit_test(only_the_peak_takes_in_the_closing_sample),
         cmocka_unit_test(a_long_run_passes_2_to_the_32_in_little_memory),
