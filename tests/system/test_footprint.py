@@ -29,7 +29,8 @@ def test_equals_a_twin_on_lackeys_trace(work, name, more):
     covered = list(itertools.accumulate(sorted(counts.values(), reverse=True)))
     assert found["bytes_accessed"] == covered[-1]
     for row in found["coverage"]:
-        assert row["bytes"] == 1 + sum(100 * part < row["percent"] * covered[-1] for part in covered)
+        wanted = row["percent"] * covered[-1]
+        assert row["bytes"] == 1 + sum(100 * part < wanted for part in covered)
     assert found["curve"][-1]["bytes"] == len(counts)
     for point in found["curve"]:
         assert point["bytes_accessed"] == covered[point["bytes"] - 1]

@@ -118,11 +118,13 @@ def test_stacks_and_pages_name_the_code_that_ran(work):
             for row in found["stacks"]] == [
                 (time, plain(trace.instructions[time - 1].function)) for time in times]
     assert any("1 of the times of --stack-at" in note for note in report["notes"])
-    first = {address // 64 * 64: plain(function)
-             for _, function, address, size in reversed(references(trace)["code"])
-             for address in (address, address + size - 1)}
-    assert {int(row["address"], 16): row["function"]
-            for row in found["pages"] if row["series"] == "code"} == first
+    runs = collections.Counter(touch[1:] for touch in references(trace)["code"])
+    for row in found["pages"]:
+        page = int(row["address"], 16)
+        if row["series"] == "code":
+            here = [(count, plain(function)) for (function, address, size), count in runs.items()
+                    if page - size < address < page + 64]
+            assert (max(here)[0], row["function"]) in here
 
 
 def run_pages(work, mode, *options):
@@ -140,7 +142,8 @@ def test_a_burst_is_a_peak_with_its_stack_and_its_source(work):
     assert (peak["source_function"], peak["source_line"]) == ("touch", line)
     assert peak["source_pages"] > peak["pages"] - 55
     text = work.sonde("report", work.profile).stdout
-    assert re.search(r"data rose from \d+ KiB to .*\n +poke \(inlined\) +pages.c:\d+\n +touch ", text)
+    assert re.search(r"data rose from \d+ KiB to .*\n +poke \(inlined\) +pages.c:\d+\n +touch ",
+                     text)
     assert "########" in text
 
 
@@ -213,8 +216,9 @@ def test_csv_and_ws_hold_what_json_does(work):
 def test_running_out_of_memory_keeps_the_samples_so_far(work):
     program = work.build(SOURCE, "-O1", "-pthread")
     options = ["--no-aslr", "--page-bytes", 1]
-    found = work.count(program, "burst", options=[*options, "--memory-limit", "16M"])
-    whole = work.count(program, "burst", options=options)
+    found = work.count(program, "burst", views="working_set_samples",
+                       options=[*options, "--memory-limit", "16M"])
+    whole = work.count(program, "burst", views="working_set_samples", options=options)
     samples = found["working_set"]["samples"]
     assert found["working_set"]["cut_short"] and found["totals"] == whole["totals"]
     assert 30 < len(samples) < len(whole["working_set"]["samples"])

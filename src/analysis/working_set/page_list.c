@@ -15,8 +15,7 @@ struct cutoff {
 static uint64_t count_above(const struct address_map *map, uint64_t accesses)
 {
     uint64_t count = 0;
-    EACH_PAGE(page, map->leaves.items, map)
-    {
+    EACH_PAGE (page, map->leaves.items, map) {
         count += page->accesses > accesses;
     }
     return count;
@@ -56,8 +55,7 @@ static bool pack_pages(struct packed *list, const struct address_map *map, struc
         return false;
     bool is_packed = true;
     uint64_t last_number = 0, last_time = 0;
-    EACH_PAGE(page, leaves, map)
-    {
+    EACH_PAGE (page, leaves, map) {
         if (!is_packed || !is_listed(&cutoff, page))
             continue;
         uint64_t number = leaf->first_key + (page - first);
@@ -77,8 +75,7 @@ static int add_list(const struct address_map *map, enum page_kind kind, struct i
                     struct findings *findings, struct error *error)
 {
     struct working_set_pages row = {.kind = kind};
-    EACH_PAGE(page, map->leaves.items, map)
-    {
+    EACH_PAGE (page, map->leaves.items, map) {
         row.address_count += page->accesses != 0;
         row.accesses += page->accesses;
     }
@@ -91,11 +88,42 @@ static int add_list(const struct address_map *map, enum page_kind kind, struct i
     return result;
 }
 
+/* `runs` goes by the instruction. */
+static void offer_instruction(const struct working_set *set, const uint64_t *runs, uint32_t number)
+{
+    const struct trace_instruction *instruction = &set->code->instructions[number];
+    for (unsigned offset = 0; offset == 0 || offset < instruction->length; offset++) {
+        struct page *page = address_map_find(&set->process.tables[CODE_PAGES].pages,
+                                             (instruction->address + offset) >> set->page_bits);
+        if (page && page->accesses &&
+            (COMPARE(runs[number], runs[page->instruction]) ?: COMPARE(page->instruction, number)) >
+                0)
+            page->instruction = number;
+    }
+}
+
+/* Gives each code page the instruction that ran most often on it. False if memory ran out. */
+static bool locate_code_pages(const struct working_set *set)
+{
+    size_t count = set->credits[CODE_PAGES].capacity; /* no fewer than the instructions */
+    uint64_t *runs = calloc(count + 1, sizeof *runs);
+    if (!runs)
+        return false;
+    for (uint32_t block = 0; block < set->block_count; block++)
+        for (uint32_t i = 0; i < set->blocks.items[block].instruction_count; i++)
+            runs[block_member(set->code, block, i)] += set->blocks.items[block].runs;
+    for (size_t i = 0; i < count; i++)
+        if (runs[i])
+            offer_instruction(set, runs, i);
+    free(runs);
+    return true;
+}
+
 int working_set_list_pages(const struct working_set *set, struct findings *findings,
                            struct error *error)
 {
     struct intern places = {0};
-    int result = 0;
+    int result = locate_code_pages(set) ? 0 : error_no_memory(error);
     for (int kind = 0; kind < PAGE_KINDS && result == 0; kind++)
         result = add_list(&set->process.tables[kind].pages, kind, &places, findings, error);
     for (size_t i = 0; i < intern_count(&places) && result == 0; i++) {

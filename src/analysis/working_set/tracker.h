@@ -11,7 +11,7 @@ struct page {
     uint32_t lives;
     /* Only a process's pages have the rest. */
     uint32_t touch;       /* its place among the open touches, plus one; or 0 */
-    uint32_t instruction; /* the first that touched it in this life */
+    uint32_t instruction; /* the first that touched it in this life; of code, see page_list.c */
     bool is_unmapped;
     bool awaits_phase;
 };

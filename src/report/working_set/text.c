@@ -92,19 +92,6 @@ static struct figure in_thread(const struct content *content, int32_t thread)
                : (struct figure){""};
 }
 
-/* The next change of the same detector. */
-static struct figure end_of(const struct working_set_results *results,
-                            const struct working_set_peak *start)
-{
-    for (size_t i = start - results->peaks.items + 1; i < results->peaks.count; i++) {
-        uint64_t count = results->peaks.items[i].sample - start->sample;
-        if (results->peaks.items[i].kind == start->kind)
-            return figure_format(", for %s sample%s", figure_exact(count).text,
-                                 count == 1 ? "" : "s");
-    }
-    return figure_format("%s", results->setup->peaks_left_out ? "" : ", until the end");
-}
-
 static bool put_source(const struct content *content, const struct working_set_peak *peak,
                        FILE *out)
 {
@@ -130,10 +117,10 @@ static bool put_peak(const struct content *content, const struct working_set_pea
 {
     const struct working_set_results *results = working_set_of(content);
     bool has_source = peak->sign > 0 && peak->kind == DATA_PAGES && peak->source_pages;
-    return section_put_text(content, out, "At instruction %s, %s %s from %s to %s%s%s:",
+    return section_put_text(content, out, "At instruction %s, %s %s from %s to %s%s:",
                             figure_exact(peak->time).text, page_kind_name(peak->kind),
                             peak->sign > 0 ? "rose" : "fell", size_of(results, peak->level).text,
-                            size_of(results, peak->pages).text, end_of(results, peak).text,
+                            size_of(results, peak->pages).text,
                             in_thread(content, peak->thread).text) &&
            stacks_put_text(&results->stacks, content, peak->stack, frames_shown(content), out) &&
            (!has_source || put_source(content, peak, out));

@@ -207,7 +207,7 @@ static bool stand_page(const struct content *content, struct standing *standing)
 
 static const struct view pages_view = {
     "working_set_pages",
-    "Pages, and the code that touched them first",
+    "Pages: code at its busiest instruction, data where it was first touched",
     (const struct view_column[]){{"series", "", SHOW_ID, NULL},
                                  {"address", "page", SHOW_ID, NULL},
                                  {"accesses", "accesses", SHOW_COUNT, NULL},

@@ -20,7 +20,7 @@ struct twin_page {
     uint64_t number, accesses, lives;
     enum page_kind kind;
     size_t life;
-    uint32_t instruction;
+    uint32_t instruction; /* the first in its life */
     bool is_mapped;
 };
 
@@ -43,6 +43,7 @@ struct twin {
     struct intern page_keys, phase_lives;
     ARRAY(struct twin_page) pages;
     ARRAY(struct life) lives;
+    ARRAY(uint64_t) runs; /* by instruction */
     struct clock process, threads[MOST_THREADS];
     uint32_t thread_count;
     struct locality locality[PAGE_KINDS];
@@ -203,6 +204,7 @@ static void take_instruction(struct twin *twin, const struct found *found,
     const struct trace_instruction *instruction = &twin->code->instructions[item->instruction];
     take_bytes(twin, CODE_PAGES, instruction->address, instruction->length ?: 1, item);
     twin->process.time = item->time;
+    twin->runs.items[item->instruction]++;
     if (item->time % settings->every == 0)
         sample_process(twin, found, item);
     if (++twin->threads[item->thread].time % settings->every == 0)
@@ -343,6 +345,19 @@ static void check_series(struct twin *twin)
     }
 }
 
+static uint32_t place_of_page(const struct twin *twin, const struct twin_page *page)
+{
+    uint32_t best = page->instruction;
+    for (size_t i = twin->runs.count; page->kind == CODE_PAGES && i--;) {
+        const struct trace_instruction *at = &twin->code->instructions[i];
+        uint64_t bytes = twin->settings->page_bytes, last = at->address + (at->length ?: 1) - 1;
+        if (at->address / bytes <= page->number && page->number <= last / bytes &&
+            twin->runs.items[i] >= twin->runs.items[best])
+            best = i;
+    }
+    return best;
+}
+
 static void check_pages(struct twin *twin)
 {
     size_t count, place_count, listed = 0;
@@ -362,7 +377,7 @@ static void check_pages(struct twin *twin)
             assert_int_equal(time, twin->lives.items[page->life].time);
             assert_int_equal(fields[PAGE_LIVES], page->lives);
             assert_true(fields[PAGE_PLACE] < place_count);
-            assert_int_equal(places[fields[PAGE_PLACE]].instruction, page->instruction);
+            assert_int_equal(places[fields[PAGE_PLACE]].instruction, place_of_page(twin, page));
         }
         assert_int_equal(row->accesses, accesses);
         assert_int_equal(row->address_count * PAGE_FIELDS, values.count);
@@ -407,6 +422,7 @@ static void free_twin(struct twin *twin)
     intern_free(&twin->phase_lives);
     array_free(&twin->pages);
     array_free(&twin->lives);
+    array_free(&twin->runs);
     array_free(&twin->process.samples);
     for (int i = 0; i < MOST_THREADS; i++) {
         array_free(&twin->threads[i].samples);
@@ -420,6 +436,7 @@ size_t assert_equals_twin(struct kit_run *run, struct kit_stream *stream, size_t
     kit_collect(run);
     struct twin twin = {settings, kit_code(stream), run, .thread_count = 1};
     struct found found = {.instruction_count = kit_sizes(stream).instructions};
+    assert_non_null(array_extend(&twin.runs, found.instruction_count));
     found.peaks = kit_rows(run, &working_set_peaks_table, &found.peak_count);
     found.stacks_at = kit_rows(run, &working_set_stacks_at_table, &found.stack_at_count);
     ARRAY_EACH (item, kit_items(stream))
