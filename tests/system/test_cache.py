@@ -140,7 +140,8 @@ def test_traffic_by_function_and_line(work):
     rows = csv.DictReader(
         work.sonde("report", "--format", "csv", "--by", "cache", work.profile).stdout.splitlines())
     assert [int(row["misses"]) for row in rows] == [level["misses"] for level in cache["levels"]]
-    assert re.search(r"3\.15 MB +3\.15 MB +3\.15 MB +copy", work.sonde("report", work.profile).stdout)
+    text = work.sonde("report", work.profile).stdout
+    assert re.search(r"3\.15 MB +3\.15 MB +3\.15 MB +copy", text)
 
 
 def test_lines_that_another_thread_wrote_are_remote_hits(work):

@@ -168,14 +168,15 @@ static int load_sweep(struct loading *loading, size_t alike_count, struct error 
             !add_to(&sum->shared_cold, row->shared_cold))
             return overflow(loading, error);
     }
-    if (!swept)
+    size_t cache_count = (size_t)sum->set_bits * sum->ways;
+    if (!cache_count)
         return 0;
     if (swept < alike_count &&
         section_note(content, error,
                      "The cache sweep covers %zu of %zu processes. The others had another or none.",
                      swept, alike_count))
         return -1;
-    report->sweep_hits = calloc((size_t)sum->set_bits * sum->ways, sizeof *report->sweep_hits);
+    report->sweep_hits = calloc(cache_count, sizeof *report->sweep_hits);
     if (!report->sweep_hits)
         return error_no_memory(error);
     return read_table(loading, &cache_depths_table, take_depth, error)
