@@ -141,7 +141,7 @@ int option_size(const char *text, uint64_t least, uint64_t most, uint64_t *value
 int option_power_of_two(const char *text, uint64_t least, uint64_t most, uint64_t *value,
                         struct error *error)
 {
-    uint64_t size;
+    uint64_t size = 0;
     if (option_size(text, least, most, &size, error))
         return -1;
     if (!size || size & (size - 1))

@@ -26,7 +26,7 @@ static void keep_abbreviations(struct option *options, size_t count, size_t rele
                                char (*names)[MOST_NAME_BYTES])
 {
     struct option *added = options + count;
-    for (const struct option *old = options; old < options + released_count; old++) {
+    for (const struct option *old = options; old < options + released_count && old->name; old++) {
         for (size_t length = 1; length < strlen(old->name) && length < MOST_NAME_BYTES; length++) {
             snprintf(*names, MOST_NAME_BYTES, "%.*s", (int)length, old->name);
             if (count_starting_with(options, released_count, *names, length) == 1 &&

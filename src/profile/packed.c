@@ -81,7 +81,7 @@ static int fail_damaged(struct error *error, const char *cause)
 
 static int next_chunk(struct packed_reader *reader, struct error *error)
 {
-    if (!reader->chunk && !(reader->chunk = malloc(PACKED_CHUNK_BYTES)))
+    if (!reader->chunk && !(reader->chunk = calloc(1, PACKED_CHUNK_BYTES)))
         return error_no_memory(error);
     const uint8_t *frame = reader->rest.bytes;
     size_t frame_size = ZSTD_findFrameCompressedSize(frame, reader->rest.size);
@@ -99,15 +99,20 @@ static int next_chunk(struct packed_reader *reader, struct error *error)
 int packed_next(struct packed_reader *reader, uint64_t *value, struct error *error)
 {
     *value = 0;
-    if (reader->at == reader->end && !reader->rest.size)
-        return 0;
-    if (reader->at == reader->end && next_chunk(reader, error))
-        return -1;
+    if (reader->at == reader->end) {
+        if (!reader->rest.size)
+            return 0;
+        if (next_chunk(reader, error))
+            return -1;
+    }
     if (!reader->values_allowed)
         return fail_damaged(error, "it has too many values");
     reader->values_allowed--;
-    return varint_get(&reader->at, reader->end, value) ? 1
-                                                       : fail_damaged(error, "a number has no end");
+    const uint8_t *at = reader->at;
+    if (!varint_get(&at, reader->end, value))
+        return fail_damaged(error, "a number has no end");
+    reader->at = at;
+    return 1;
 }
 
 int packed_next_signed(struct packed_reader *reader, int64_t *value, struct error *error)

@@ -104,7 +104,8 @@ def test_the_reference_in_the_other_formats(work, reference):
 
 
 def test_compact_forms_stand_for_the_whole_sequence(work):
-    forms = [([30 * row + column for column in range(30) for row in range(20)], "UNIFORM:20:30", 30),
+    forms = [([30 * row + column for column in range(30) for row in range(20)],
+              "UNIFORM:20:30", 30),
              ([7 * at + offset for at in range(100) for offset in (0, 40, 90)], [0, 40, 90], 100),
              ([0, 70, 20, 50] * 50, [0, 70, 20, 50], 50),
              (([0, 70, 20, 50] * 40)[:-1], None, 1),
@@ -150,6 +151,44 @@ def test_merged_runs_add_up(work):
     assert kernels(work, "spatter", "--process", "0")[0]["pattern"] == "UNIFORM:100:3"
 
 
+def reseal(database, table):
+    """Gives an edited table the checksum of docs/profile-format.md."""
+    def words(value):
+        if not isinstance(value, (str, bytes)):
+            return [value or 0]
+        if isinstance(value, str):
+            return [len(value) + 1, *value.encode()]
+        whole = len(value) // 8
+        return [len(value) + 1, *struct.unpack_from(f"<{whole}Q", value), *value[8 * whole:]]
+
+    total = 0
+    for row in database.execute(f"SELECT * FROM {table}").fetchall():
+        digest = 1
+        for word in [word for value in row for word in words(value)] + [0]:
+            digest = (digest ^ word) * 0x9e3779b97f4a7c15 % 2**64
+            digest ^= digest >> 32
+        total += digest
+    database.execute("UPDATE contents SET checksum = ? WHERE name = ?",
+                     ((total + 2**63) % 2**64 - 2**63, table))
+
+
+@pytest.mark.parametrize("table, change, words", [
+    ("pattern_sequences", "length = 99", "wrong length"),
+    ("pattern_sequences", "length = 101", "do not fit"),
+    ("pattern_sequences", "runs = substr(runs, 2)", "compressed series is damaged"),
+    ("pattern_sites", "first_indices = '[1,2]'", "do not fit"),
+    ("pattern_sites", "last_indices = NULL", "do not fit"),
+    ("pattern_strides", "site = 1", "bin of strides"),
+])
+def test_findings_that_contradict_each_other_are_refused(work, table, change, words):
+    analyze_sites(work, [range(0, 300, 3)])
+    with sqlite3.connect(work.profile) as database:
+        database.execute(f"UPDATE {table} SET {change}")
+        reseal(database, table)
+    result = work.sonde("report", "--format", "spatter", work.profile)
+    assert (result.returncode, result.stdout) == (1, "") and words in result.stderr
+
+
 def test_the_gather_and_scatter_of_spmv(work):
     source = WORKLOADS / "spmv.c"
     report = work.count(work.build(source, "-O2", "-g"), 1, options=["--patterns"])
@@ -171,7 +210,8 @@ def test_the_column_walk_of_matmul(work):
     source = WORKLOADS / "matmul.c"
     report = work.count(work.build(source, "-O1", "-g"), 1, options=["--patterns"])
     (site,) = report.rows("patterns", function="matmul")
-    assert (site["kind"], site["line"], site["stride"]) == ("strided", line_of(source, "sum +="), 250)
+    assert (site["kind"], site["line"], site["stride"]) == (
+        "strided", line_of(source, "sum +="), 250)
     assert histogram(site) == {(2000, 2000): 249 * 250 * 250, (-497992, -497992): 249 * 250,
                                (-499992, -499992): 249}
 

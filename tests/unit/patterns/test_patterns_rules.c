@@ -95,8 +95,7 @@ static struct trial try_copies(uint32_t copies, int64_t stride, int64_t spacing)
 TEST(copies_that_leave_no_gap_are_contiguous)
 {
     const struct {
-        uint32_t copies;
-        int64_t stride, spacing;
+        int64_t copies, stride, spacing;
         bool is_contiguous;
     } cases[] = {{4, 128, 32, true},  {4, -128, -32, true}, {2, 64, 32, true},
                  {3, 128, 32, false}, {4, 256, 64, false},  {2, 64, 1 << 20, false}};
