@@ -5,6 +5,7 @@
  * bits, as the CPU's does; narrower results are unknown. */
 #include "engine/affine.h"
 
+#include "engine/rings.h"
 #include "isa/x86_sites.h"
 #include "stream/trace.h"
 
@@ -179,8 +180,9 @@ static bool add_parts(struct affine_loop *loop, struct sum *addresses, const str
                       const struct instruction *instruction, size_t index)
 {
     struct x86_site sites[X86_MAX_SITES];
-    size_t count = x86_sites(&instruction->x86, sites);
+    size_t count = rings_orders()->wants_accesses ? x86_sites(&instruction->x86, sites) : 0;
     if (x86_activity(&instruction->x86).kind != X86_FIXED ||
+        instruction->x86.decoded.mnemonic == ZYDIS_MNEMONIC_WRFSBASE ||
         loop->part_count + count > LOOP_MAX_LANES)
         return false;
     for (const struct x86_site *site = sites; site < sites + count; site++) {

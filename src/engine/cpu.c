@@ -76,6 +76,7 @@ void cpu_init(bool may_use_fsgsbase)
     if (__get_cpuid(1, &a, &b, &c, &d) && c & bit_OSXSAVE)
         find_components();
     cpu.has_lahf = __get_cpuid(0x80000001, &a, &b, &c, &d) && c & bit_LAHF_LM;
+    cpu.has_write_prefetch = __get_cpuid(0x80000001, &a, &b, &c, &d) && c & bit_PRFCHW;
     cpu.has_fast_loop =
         !engine.launch.avoids_tuning && __get_cpuid(0, &a, &b, &c, &d) && b == signature_AMD_ebx;
     cpu.has_transactions = __get_cpuid_count(7, 0, &a, &b, &c, &d) && b & bit_RTM;

@@ -27,7 +27,7 @@ struct cpu {
     uint32_t components; /* enabled by the kernel; 0 without xsave */
     uint32_t component_offset[XSAVE_COMPONENTS], component_bytes[XSAVE_COMPONENTS];
     uint32_t mxcsr_mask;
-    bool has_lahf, has_transactions;
+    bool has_lahf, has_transactions, has_write_prefetch;
     bool has_fast_loop; /* the instruction: one operation on AMD, about seven on Intel */
 };
 

@@ -14,6 +14,7 @@ enum opcode {
     OP_LOAD = 0x8b,
     OP_LEA = 0x8d,
     OP_STORE_CONSTANT = 0xc7, /* 32 bits follow, and are extended */
+    OP_PREFETCH = 0x0f0d,     /* for writing, with 1 in place of a register */
     OP_LOAD_BYTE = 0x0fb6,    /* movzx */
     OP_LOAD_WORD = 0x0fb7,
 };

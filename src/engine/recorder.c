@@ -9,6 +9,8 @@
 
 /* An instruction of weight 1 has at most three words, and three parts. */
 enum { MAX_WEIGHT = 64, GATHER_WEIGHT = 4 };
+/* The reader's core has the ring's lines, and stores alone would fetch only a few at a time. */
+enum { PREFETCH_WORDS = 256 };
 
 #define AT_RING(field) at_thread(SLOT_RING_HEAD + offsetof(struct ring_head, field))
 
@@ -107,6 +109,8 @@ void recorder_begin(struct recorder *recorder, const struct instruction *instruc
     if (way_out)
         emit_room_check(recorder, way_out);
     emit(&cache.hot, OP_LOAD, recorder->cursor, AT_RING(cursor));
+    if (way_out && cpu.has_write_prefetch)
+        emit(&cache.hot, OP_PREFETCH, 1, at_word(recorder, PREFETCH_WORDS));
     emit(&cache.hot, OP_STORE_CONSTANT, 0, at_word(recorder, 0));
     recorder->header = cache.hot.at;
     emit_u32(&cache.hot, 0);
@@ -237,8 +241,10 @@ static void record_stack_pointer(struct recorder *recorder, const struct instruc
 void recorder_before(struct recorder *recorder, const struct instruction *instruction, size_t index)
 {
     struct x86_site sites[X86_MAX_SITES];
-    size_t count = x86_sites(&instruction->x86, sites);
     struct x86_activity activity = x86_activity(&instruction->x86);
+    bool is_wanted =
+        rings_orders()->wants_accesses || (rings_orders()->wants_work && activity.kind != X86_FIXED);
+    size_t count = is_wanted ? x86_sites(&instruction->x86, sites) : 0;
     recorder->mask_word = 0;
     for (const struct x86_site *site = sites; site < sites + count; site++) {
         struct part *part = add_part(recorder, index, activity.lanes);
@@ -255,7 +261,8 @@ void recorder_before(struct recorder *recorder, const struct instruction *instru
         part->form = PART_LANES;
         part->detail = reserve_mask_word(recorder);
     }
-    record_stack_pointer(recorder, instruction);
+    if (rings_orders()->wants_transfers)
+        record_stack_pointer(recorder, instruction);
 }
 
 const struct address *recorder_mask_address(const struct recorder *recorder,
@@ -303,7 +310,8 @@ void recorder_after(struct recorder *recorder, const struct instruction *instruc
 {
     const struct x86_instruction *x86 = &instruction->x86;
     struct x86_site sites[X86_MAX_SITES];
-    size_t repeated = x86_activity(x86).kind == X86_REPEATED ? x86_sites(x86, sites) : 0;
+    bool has_parts = recorder->block.part_count;
+    size_t repeated = has_parts && x86_activity(x86).kind == X86_REPEATED ? x86_sites(x86, sites) : 0;
     for (size_t i = 0; i < repeated; i++) {
         uint8_t detail = recorder->plan.parts[i].detail; /* it is a block by itself */
         emit(&cache.hot, OP_STORE, RCX, at_word(recorder, detail + 1));

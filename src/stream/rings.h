@@ -52,7 +52,7 @@ struct rings_orders {
     int32_t slice_pattern;
     char slice_name[RINGS_MAX_NAME_BYTES + 1];
     bool stops_program; /* when the slice is over */
-    bool wants_notices, wants_work;
+    bool wants_accesses, wants_transfers, wants_notices, wants_work;
 };
 
 struct rings_header {

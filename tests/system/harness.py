@@ -13,8 +13,6 @@ SONDE = Path(os.environ.get("SONDE", ROOT / "build" / "sonde"))
 COMPILERS = {".c": "gcc", ".S": "gcc", ".cpp": "g++", ".f90": "gfortran"}
 # Only so that a hang fails the test; no test measures time.
 TIMEOUT = 300
-# Analyses to add to every run, so that the tests of the engine also serve for its tracing.
-TRACING = tuple(os.environ.get("SONDE_TRACING", "").split())
 
 
 def cpu_has(flag):
@@ -38,7 +36,7 @@ class Workspace:
     def __init__(self, path):
         self.path = path
         self.profile = path / "test.sonde"
-        self.tracing = TRACING
+        self.tracing = ()  # analyses for every run, whose stream is then checked
 
     def build(self, source, *flags, compiler=None, output=None):
         """Compiles a file of programs/, or any absolute path."""
@@ -76,9 +74,8 @@ class Workspace:
         """The analyses have seen as many instructions as the counters, which do without them."""
         ((counted,),) = self.query("SELECT total(count * instruction_count) "
                                    "FROM executions JOIN blocks ON block = blocks.id")
-        ((threads,),) = self.query("SELECT count(*) FROM threads")
         for (seen,) in self.query("SELECT sum(end_time - start_time) FROM analyses GROUP BY name"):
-            assert seen == counted, threads
+            assert seen == counted
 
     def report(self, *options, profile=None):
         result = self.sonde("report", "--format", "json", *options, profile or self.profile)

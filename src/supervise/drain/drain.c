@@ -156,7 +156,9 @@ static void give_orders(struct drain *drain)
     *orders = (struct rings_orders){.skip = slice->skip,
                                     .slice_pattern = RINGS_NO_PATTERN,
                                     .stops_program = slice->stops_program,
-                                    .wants_notices = needs & NEEDS_NOTICES,
+                                    .wants_accesses = needs & NEEDS_ACCESSES,
+.wants_transfers = needs & NEEDS_TRANSFERS,
+.wants_notices = needs & NEEDS_NOTICES,
                                     .wants_work = needs & NEEDS_WORK};
     if (!slice->region)
         return;
