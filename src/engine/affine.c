@@ -152,27 +152,27 @@ static void find_steps(struct sum *registers)
             registers[reg].is_unknown |= registers[reg].factors[other] && changing >> other & 1;
 }
 
-static bool add_terms(struct affine_loop *loop, size_t part, const struct sum *sum, bool is_stride)
+static void add_terms(struct affine_loop *loop, size_t part, const struct sum *sum, bool is_stride)
 {
-    for (int i = 0; i <= CONSTANT; i++) {
-        if (!sum->factors[i])
-            continue;
-        if (loop->term_count == BLOCK_MAX_TERMS)
-            return false;
-        loop->terms[loop->term_count++] =
-            (struct term){sum->factors[i], part, i == CONSTANT ? 0 : i + 1, is_stride, 0};
-    }
-    return !sum->is_unknown;
+    for (int i = 0; i <= CONSTANT; i++)
+        if (sum->factors[i])
+            loop->terms[loop->term_count++] =
+                (struct term){sum->factors[i], part, i == CONSTANT ? 0 : i + 1, is_stride, 0};
 }
 
-static bool add_lane(struct affine_loop *loop, size_t part, const struct sum *address,
+static void add_lane(struct affine_loop *loop, size_t part, const struct sum *address,
                      const struct sum *steps)
 {
     struct sum stride = constant(0);
     for (int reg = 0; reg < REGISTER_COUNT; reg++)
         if (address->factors[reg])
             stride = plus(stride, steps[reg], address->factors[reg]);
-    return add_terms(loop, part, address, false) && add_terms(loop, part, &stride, true);
+    if (address->is_unknown || stride.is_unknown) {
+        loop->listed |= UINT64_C(1) << part;
+    } else {
+        add_terms(loop, part, address, false);
+        add_terms(loop, part, &stride, true);
+    }
 }
 
 /* Adds the instruction's accesses, and their addresses in the first iteration. */
@@ -186,7 +186,7 @@ static bool add_parts(struct affine_loop *loop, struct sum *addresses, const str
         loop->part_count + count > LOOP_MAX_LANES)
         return false;
     for (const struct x86_site *site = sites; site < sites + count; site++) {
-        if (site->form != X86_SITE_PLAIN || site->uses_fs)
+        if (site->form != X86_SITE_PLAIN || site->uses_fs || site->is_32_bit)
             return false;
         addresses[loop->part_count] = address_of(registers, site, next_pc(instruction));
         loop->parts[loop->part_count++] =
@@ -202,15 +202,17 @@ bool affine_analyse(const struct instruction *block, size_t count, struct affine
         registers[reg] = constant(0);
         registers[reg].factors[reg] = 1;
     }
-    loop->part_count = loop->term_count = 0;
+    loop->part_count = loop->term_count = loop->listed = 0;
     for (size_t i = 0; i < count; i++) {
         if (!add_parts(loop, addresses, registers, &block[i], i))
             return false;
         execute(registers, &block[i]);
     }
     find_steps(registers);
-    for (size_t part = 0; part < loop->part_count; part++)
-        if (!add_lane(loop, part, &addresses[part], registers))
+    for (size_t part = 0; part < loop->part_count; part++) {
+        if (loop->term_count > BLOCK_MAX_TERMS - 2 * (CONSTANT + 1))
             return false;
+        add_lane(loop, part, &addresses[part], registers);
+    }
     return true;
 }

@@ -1,5 +1,5 @@
-/* Finds out whether every address in a loop of one block moves by a constant stride. Such a loop
- * records only its registers at entry and its count, however long it runs. */
+/* Finds the addresses in a loop of one block that move by a constant stride. For those it is enough
+ * to record the registers at entry and the count, however long the loop runs. */
 #pragma once
 
 #include "engine/scan.h"
@@ -10,8 +10,10 @@ struct affine_loop {
     struct part parts[BLOCK_MAX_PARTS];
     struct term terms[BLOCK_MAX_TERMS];
     size_t part_count, term_count;
+    uint64_t listed; /* a bit for each part that is not affine */
 };
 
+/* False if the loop has accesses that are not plain, or too many. */
 bool affine_analyse(const struct instruction *block, size_t count, struct affine_loop *loop);
 
 /* A bit for each general register that the instruction may change. */

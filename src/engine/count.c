@@ -72,21 +72,13 @@ static int overwritten_register(const struct x86_instruction *x86)
     return reg == RSP || reads_register(&x86->operands[1], reg) ? NO_REGISTER : reg;
 }
 
-static int register_unused_in(const struct instruction *block, size_t count)
-{
-    uint16_t busy = 0;
-    for (size_t i = 0; i < count; i++)
-        busy |= block[i].registers;
-    return spare_register(busy);
-}
-
 struct count_plan count_plan(const struct instruction *block, size_t count, bool loops_to_itself)
 {
     int reg;
     enum isa_flow flow = count ? block[count - 1].flow : FLOW_NEXT;
     if (flow == FLOW_INDIRECT_JUMP || flow == FLOW_INDIRECT_CALL)
         return (struct count_plan){COUNT_BY_EDGES, count, NO_REGISTER};
-    if (loops_to_itself && (reg = register_unused_in(block, count)) != NO_REGISTER)
+    if (loops_to_itself && (reg = spare_register(registers_used_by(block, count))) != NO_REGISTER)
         return (struct count_plan){COUNT_IN_LOOP_REGISTER, 0, reg};
     for (size_t i = 0; i < count; i++)
         if (overwrites_flags(&block[i].x86))

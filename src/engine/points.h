@@ -17,7 +17,13 @@ struct block {
 };
 
 /* How far the block's record (recorder.h) has come. */
-enum record_state { RECORD_NOT_BEGUN, RECORD_OPEN, RECORD_LOOPING, RECORD_COMMITTED };
+enum record_state {
+    RECORD_NOT_BEGUN,
+    RECORD_OPEN,
+    RECORD_LOOPING,
+    RECORD_LISTING,
+    RECORD_COMMITTED
+};
 
 struct point {
     uint32_t code; /* offset in the cache */

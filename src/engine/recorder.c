@@ -3,7 +3,6 @@
 #include "engine/engine.h"
 #include "engine/measure.h"
 #include "engine/relocate.h"
-#include "engine/rings.h"
 #include "isa/x86_sites.h"
 #include "stream/trace.h"
 
@@ -11,8 +10,6 @@
 enum { MAX_WEIGHT = 64, GATHER_WEIGHT = 4 };
 /* The reader's core has the ring's lines, and stores alone would fetch only a few at a time. */
 enum { PREFETCH_WORDS = 256 };
-
-#define AT_RING(field) at_thread(SLOT_RING_HEAD + offsetof(struct ring_head, field))
 
 static uint32_t block_count;
 
@@ -47,16 +44,18 @@ size_t recorder_fitting(const struct instruction *instructions, size_t count)
     return count;
 }
 
-static struct address at_word(const struct recorder *recorder, int word)
+struct address recorder_word_address(const struct recorder *recorder, int word)
 {
-    struct address address = at_register(recorder->cursor, word * (int)sizeof(uint64_t));
+    struct address address =
+        at_sum(recorder->cursor, recorder->listed, word * (int)sizeof(uint64_t));
+    address.scale = sizeof(uint64_t);
     address.segment = PREFIX_GS;
     return address;
 }
 
-static uint8_t record_register(struct recorder *recorder, int reg)
+uint8_t recorder_put_register(struct recorder *recorder, int reg)
 {
-    emit(&cache.hot, OP_STORE, reg, at_word(recorder, recorder->block.word_count));
+    emit(&cache.hot, OP_STORE, reg, recorder_word_address(recorder, recorder->block.word_count));
     return recorder->block.word_count++;
 }
 
@@ -92,14 +91,13 @@ static void emit_room_check(const struct recorder *recorder, const uint8_t *way_
 void recorder_begin(struct recorder *recorder, const struct instruction *instructions, size_t count,
                     struct point *point, struct fragment *fragment)
 {
-    uint16_t busy = 0;
-    for (size_t i = 0; i < count; i++)
-        busy |= instructions[i].registers;
+    uint16_t busy = registers_used_by(instructions, count);
     recorder->point = point;
     recorder->block = (struct message_block){
         .address = point_block(point)->pc, .place = point_block(point)->start, .word_count = 1};
     recorder->scratch = spare_register(busy); /* a loop's count is kept in the same one */
     recorder->cursor = spare_register(busy | 1 << recorder->scratch);
+    recorder->listed = NO_REGISTER;
     recorder->last_sum_word = 0;
     memset(recorder->registers, 0, sizeof recorder->registers);
 
@@ -110,8 +108,8 @@ void recorder_begin(struct recorder *recorder, const struct instruction *instruc
         emit_room_check(recorder, way_out);
     emit(&cache.hot, OP_LOAD, recorder->cursor, AT_RING(cursor));
     if (way_out && cpu.has_write_prefetch)
-        emit(&cache.hot, OP_PREFETCH, 1, at_word(recorder, PREFETCH_WORDS));
-    emit(&cache.hot, OP_STORE_CONSTANT, 0, at_word(recorder, 0));
+        emit(&cache.hot, OP_PREFETCH, 1, recorder_word_address(recorder, PREFETCH_WORDS));
+    emit(&cache.hot, OP_STORE_CONSTANT, 0, recorder_word_address(recorder, 0));
     recorder->header = cache.hot.at;
     emit_u32(&cache.hot, 0);
     point->cursor_register = recorder->cursor;
@@ -129,13 +127,13 @@ static uint8_t record_computed(struct recorder *recorder, enum opcode opcode,
                                struct address address)
 {
     emit(&cache.hot, opcode, borrow_scratch(recorder), address);
-    return record_register(recorder, recorder->scratch);
+    return recorder_put_register(recorder, recorder->scratch);
 }
 
-static struct recorded word_with(struct recorder *recorder, int reg)
+struct recorded recorder_word_with(struct recorder *recorder, int reg)
 {
     if (!recorder->registers[reg].word)
-        recorder->registers[reg] = (struct recorded){record_register(recorder, reg), 0};
+        recorder->registers[reg] = (struct recorded){recorder_put_register(recorder, reg), 0};
     return recorder->registers[reg];
 }
 
@@ -166,7 +164,7 @@ static void record_address(struct recorder *recorder, const struct x86_site *sit
     } else if (sum.index != NO_REGISTER) {
         part->word = word_with_sum(recorder, sum);
     } else if (sum.base != NO_REGISTER) {
-        part->word = word_with(recorder, sum.base).word;
+        part->word = recorder_word_with(recorder, sum.base).word;
         part->displacement += recorder->registers[sum.base].moved;
     }
     if (!site->uses_fs)
@@ -188,7 +186,7 @@ static void record_indices(struct recorder *recorder, const struct instruction *
 {
     emit_store_vector(&cache.hot, ZydisRegisterGetId(site->index),
                       instruction->x86.decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX,
-                      at_word(recorder, recorder->block.word_count));
+                      recorder_word_address(recorder, recorder->block.word_count));
     recorder->block.word_count += lanes * site->index_bytes / sizeof(uint64_t);
 }
 
@@ -205,12 +203,12 @@ static void record_detail(struct recorder *recorder, const struct instruction *i
                                     [X86_SITE_ROWS] = PART_ROWS};
     part->form = forms[site->form];
     if (site->form == X86_SITE_REPEATED) {
-        part->detail = record_register(recorder, RCX);
+        part->detail = recorder_put_register(recorder, RCX);
         recorder->block.word_count += 2;
     } else if (site->form == X86_SITE_BIT_STRING) {
-        part->detail = record_register(recorder, general_register(site->bit));
+        part->detail = recorder_put_register(recorder, general_register(site->bit));
     } else if (site->form == X86_SITE_ROWS && site->index != ZYDIS_REGISTER_NONE) {
-        part->detail = record_register(recorder, general_register(site->index));
+        part->detail = recorder_put_register(recorder, general_register(site->index));
     } else if (site->form != X86_SITE_PLAIN && x86_activity(&instruction->x86).kind != X86_FIXED) {
         part->detail = reserve_mask_word(recorder);
     }
@@ -234,7 +232,7 @@ static void record_stack_pointer(struct recorder *recorder, const struct instruc
         change = sizeof(uint64_t) + instruction->x86.decoded.raw.imm[0].value.u;
     else if (instruction->flow != FLOW_INDIRECT_JUMP)
         return;
-    recorder->block.sp_word = word_with(recorder, RSP).word;
+    recorder->block.sp_word = recorder_word_with(recorder, RSP).word;
     recorder->block.sp_displacement = recorder->registers[RSP].moved + change;
 }
 
@@ -242,17 +240,20 @@ void recorder_before(struct recorder *recorder, const struct instruction *instru
 {
     struct x86_site sites[X86_MAX_SITES];
     struct x86_activity activity = x86_activity(&instruction->x86);
-    bool is_wanted =
-        rings_orders()->wants_accesses || (rings_orders()->wants_work && activity.kind != X86_FIXED);
+    bool is_wanted = rings_orders()->wants_accesses ||
+                     (rings_orders()->wants_work && activity.kind != X86_FIXED);
     size_t count = is_wanted ? x86_sites(&instruction->x86, sites) : 0;
     recorder->mask_word = 0;
     for (const struct x86_site *site = sites; site < sites + count; site++) {
+        bool is_affine =
+            recorder->block.is_loop && !(recorder->plan.listed >> recorder->block.part_count & 1);
         struct part *part = add_part(recorder, index, activity.lanes);
         part->shape = site->bytes | x86_shape_flags(site);
         part->index_bytes = site->index_bytes;
         part->scale = site->scale;
         part->is_32_bit = site->is_32_bit;
-        record_address(recorder, site, next_pc(instruction), part);
+        if (!is_affine)
+            record_address(recorder, site, next_pc(instruction), part);
         record_detail(recorder, instruction, site, part);
     }
     if (rings_orders()->wants_work &&
@@ -268,7 +269,7 @@ void recorder_before(struct recorder *recorder, const struct instruction *instru
 const struct address *recorder_mask_address(const struct recorder *recorder,
                                             struct address *address)
 {
-    *address = at_word(recorder, recorder->mask_word);
+    *address = recorder_word_address(recorder, recorder->mask_word);
     return recorder->mask_word ? address : NULL;
 }
 
@@ -311,11 +312,13 @@ void recorder_after(struct recorder *recorder, const struct instruction *instruc
     const struct x86_instruction *x86 = &instruction->x86;
     struct x86_site sites[X86_MAX_SITES];
     bool has_parts = recorder->block.part_count;
-    size_t repeated = has_parts && x86_activity(x86).kind == X86_REPEATED ? x86_sites(x86, sites) : 0;
+    size_t repeated =
+        has_parts && x86_activity(x86).kind == X86_REPEATED ? x86_sites(x86, sites) : 0;
     for (size_t i = 0; i < repeated; i++) {
         uint8_t detail = recorder->plan.parts[i].detail; /* it is a block by itself */
-        emit(&cache.hot, OP_STORE, RCX, at_word(recorder, detail + 1));
-        emit(&cache.hot, OP_STORE, general_register(sites[i].base), at_word(recorder, detail + 2));
+        emit(&cache.hot, OP_STORE, RCX, recorder_word_address(recorder, detail + 1));
+        emit(&cache.hot, OP_STORE, general_register(sites[i].base),
+             recorder_word_address(recorder, detail + 2));
     }
     if (x86->decoded.mnemonic == ZYDIS_MNEMONIC_WRFSBASE) {
         emit_read_fs_base(&cache.hot, borrow_scratch(recorder));
@@ -324,17 +327,13 @@ void recorder_after(struct recorder *recorder, const struct instruction *instruc
     forget_changed(recorder, x86);
 }
 
-static void emit_advance(const struct recorder *recorder, struct address cursor)
-{
-    emit(&cache.hot, OP_LEA, recorder->cursor,
-         at_register(recorder->cursor, recorder->block.word_count * sizeof(uint64_t)));
-    emit(&cache.hot, OP_STORE, recorder->cursor, cursor);
-}
-
 void recorder_commit(struct recorder *recorder, bool is_system_call)
 {
     struct point *point = recorder->point;
-    emit_advance(recorder, is_system_call ? AT_RING(next_cursor) : AT_RING(cursor));
+    emit(&cache.hot, OP_LEA, recorder->cursor,
+         at_register(recorder->cursor, recorder->block.word_count * sizeof(uint64_t)));
+    emit(&cache.hot, OP_STORE, recorder->cursor,
+         is_system_call ? AT_RING(next_cursor) : AT_RING(cursor));
     emit(&cache.hot, OP_LOAD, recorder->cursor, AT_FIELD(spilled_cursor));
     if (point->scratch_register != NO_REGISTER)
         emit(&cache.hot, OP_LOAD, recorder->scratch, AT_FIELD(spilled_scratch));
@@ -347,33 +346,6 @@ void recorder_emit_call_made(void)
 {
     emit(&cache.hot, OP_LOAD, RCX, AT_RING(next_cursor));
     emit(&cache.hot, OP_STORE, RCX, AT_RING(cursor));
-}
-
-void recorder_enter_loop(struct recorder *recorder, int reg)
-{
-    struct affine_loop *plan = &recorder->plan;
-    record_register(recorder, reg); /* LOOP_FIRST_COUNT */
-    record_register(recorder, reg); /* LOOP_LAST_COUNT */
-    for (struct term *term = plan->terms; term < plan->terms + plan->term_count; term++)
-        if (term->word)
-            term->word = word_with(recorder, term->word - 1).word;
-    recorder->block.is_loop = true;
-    recorder->block.part_count = plan->part_count;
-    recorder->block.term_count = plan->term_count;
-    emit_advance(recorder, AT_RING(next_cursor));
-    recorder->point->record = RECORD_LOOPING;
-}
-
-void recorder_count_iteration(const struct recorder *recorder, int reg)
-{
-    emit(&cache.hot, OP_STORE, reg,
-         at_word(recorder, LOOP_LAST_COUNT - recorder->block.word_count));
-}
-
-void recorder_leave_loop(const struct recorder *recorder, struct area *area)
-{
-    emit(area, OP_STORE, recorder->cursor, AT_RING(cursor));
-    emit(area, OP_LOAD, recorder->cursor, AT_FIELD(spilled_cursor));
 }
 
 void recorder_end(struct recorder *recorder, size_t code_bytes)
@@ -414,6 +386,8 @@ void recorder_recover(struct thread *thread, const struct point *point)
         cut.undone = measure_undone(thread, point_block(point)->bytes + point->offset);
     if (point->record == RECORD_LOOPING)
         record[LOOP_LAST_COUNT] -= point->is_counted;
-    rings_tell(MESSAGE_CUT, thread, &cut, sizeof cut, record,
-               RECORD_WORDS(record[0]) * sizeof *record);
+    size_t words = RECORD_WORDS(record[0]);
+    if (point->record == RECORD_LISTING)
+        words += record[LOOP_LAST_COUNT];
+    rings_tell(MESSAGE_CUT, thread, &cut, sizeof cut, record, words * sizeof *record);
 }

@@ -32,6 +32,14 @@ enum scan_result scan_code(uint64_t pc, struct scan *scan, uint64_t *fault_addre
 /* The number of the 64-bit general register that holds `reg`, or NO_REGISTER. */
 int general_register(ZydisRegister reg);
 
+static inline uint16_t registers_used_by(const struct instruction *instructions, size_t count)
+{
+    uint16_t used = 0;
+    for (size_t i = 0; i < count; i++)
+        used |= instructions[i].registers;
+    return used;
+}
+
 static inline uint64_t next_pc(const struct instruction *instruction)
 {
     return instruction->pc + instruction->x86.decoded.length;

@@ -107,7 +107,8 @@ static void emit_loop_entry(struct builder *block)
 
 static void emit_loop_exit(const struct builder *block, struct area *area)
 {
-    emit(area, OP_LOAD, block->plan.reg, AT_FIELD(spilled_loop_register));
+    if (block->plan.method == COUNT_IN_LOOP_REGISTER)
+        emit(area, OP_LOAD, block->plan.reg, AT_FIELD(spilled_loop_register));
     if (block->recorder)
         recorder_leave_loop(block->recorder, area);
 }
@@ -115,6 +116,8 @@ static void emit_loop_exit(const struct builder *block, struct area *area)
 /* The branch back is a link like any other, so that invalidation can end the loop. */
 static void emit_loop_branch(struct builder *block, int condition)
 {
+    if (block->point.record == RECORD_LISTING)
+        recorder_end_listed_iteration(block->recorder);
     uint32_t number = exit_add((struct exit){.kind = EXIT_LOOP,
                                              .target = block->pc,
                                              .stage = STAGE_CODE,
@@ -232,7 +235,7 @@ static void emit_counted_instruction(struct builder *block, const struct instruc
     else
         points_mark(block->point);
     emit_count(block->plan, block->counter);
-    if (block->recorder && block->loop_head)
+    if (block->point.record == RECORD_LOOPING)
         recorder_count_iteration(block->recorder, block->plan.reg);
     block->point.is_counted = true;
     /* There is no point while the guest's state lacks what the count has overwritten. A repeated
@@ -250,7 +253,9 @@ static bool may_loop_in_place(const struct builder *block)
     if (!loops_to_itself(block))
         return false;
     if (block->recorder)
-        return affine_analyse(block->instructions, block->count, &block->recorder->plan);
+        return affine_analyse(block->instructions, block->count, &block->recorder->plan) &&
+               (!block->recorder->plan.listed ||
+                recorder_can_list(block->instructions, block->count));
     return slices_mode() != MODE_METERS || slices_flags_are_dead(block->instructions, block->count);
 }
 
@@ -259,7 +264,9 @@ static void emit_block_entry(struct builder *block)
     bool is_first = block->pc == block->fragment->pc;
     if (is_first && block->fragment->is_checked)
         emit_source_check(block->fragment, block->point);
-    block->plan = count_plan(block->instructions, block->count, may_loop_in_place(block));
+    bool is_in_place = may_loop_in_place(block);
+    bool lists = is_in_place && block->recorder && block->recorder->plan.listed;
+    block->plan = count_plan(block->instructions, block->count, is_in_place && !lists);
     bool loops = block->plan.method == COUNT_IN_LOOP_REGISTER;
     if (is_first && slices_mode() == MODE_METERS)
         emit_fuel_check(block->fragment, block->scan, loops ? block->count : 0);
@@ -268,18 +275,21 @@ static void emit_block_entry(struct builder *block)
                        is_first ? block->fragment : NULL);
     if (loops)
         emit_loop_entry(block);
+    else if (lists)
+        block->loop_head = recorder_enter_listing_loop(block->recorder, block->fragment,
+                                                       block->instructions, block->count);
 }
 
 static void emit_block(struct builder *block)
 {
     emit_block_entry(block);
-    struct recorder *recorder = block->loop_head ? NULL : block->recorder;
+    struct recorder *recorder = block->point.record == RECORD_LOOPING ? NULL : block->recorder;
     for (size_t i = 0; i < block->count; i++) {
         const struct instruction *instruction = &block->instructions[i];
         block->point.offset = instruction->pc - block->pc;
         if (recorder)
             recorder_before(recorder, instruction, i);
-        if (recorder && instruction->flow != FLOW_NEXT)
+        if (recorder && instruction->flow != FLOW_NEXT && !block->loop_head)
             recorder_commit(recorder, instruction->x86.decoded.mnemonic == ZYDIS_MNEMONIC_SYSCALL);
         if (i == block->plan.before)
             emit_counted_instruction(block, instruction);

@@ -90,7 +90,9 @@ struct ring_head {
 #define RECORD_NUMBER(header) ((header) >> 8)
 #define RECORD_WORDS(header) ((header)&0xff)
 enum { RECORD_MAX_WORDS = 255, RECORD_MAX_BLOCKS = 1 << 23 };
-/* In a loop's record: its iterations are the difference of these two words. */
+/* One record serves a loop of one block. The difference of these two words is its iterations; or,
+ * if some of its addresses are not affine, how many words it has listed. The record's last words
+ * are then repeated for each iteration. */
 enum { LOOP_FIRST_COUNT = 1, LOOP_LAST_COUNT };
 
 enum part_form {
@@ -118,7 +120,8 @@ struct part {
     uint8_t is_32_bit, unused[3];
 };
 
-/* In a loop, a part's first address and its stride are sums of these; word 0 counts as one. */
+/* In a loop, an affine part has no word. Its first address and its stride are sums of these; word 0
+ * counts as one. */
 struct term {
     int64_t factor;
     uint16_t part;
@@ -152,8 +155,9 @@ struct message_block {
     struct place place;
     int64_t sp_displacement; /* with `sp_word`: the stack pointer after a call, return or */
     uint16_t code_bytes, part_count, term_count;
-    uint8_t word_count, sp_word; /* indirect jump; 0 for other blocks */
-    uint8_t is_loop, unused[7];
+    uint8_t word_count, sp_word;   /* indirect jump; 0 for other blocks */
+    uint8_t is_loop, listed_words; /* the latter in each iteration */
+    uint8_t unused[6];
 };
 
 struct message_ring {

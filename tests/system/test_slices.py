@@ -28,7 +28,8 @@ def test_same_as_that_part_of_lackeys_trace(work, skip, length):
         (each.address, each.accesses) for each in trace.instructions[skip:][:length]]
 
 
-@pytest.mark.parametrize("name", ["matmul", "spmv", "tree"])
+@pytest.mark.parametrize("name", ["matmul", *(pytest.param(name, marks=pytest.mark.long)
+                                              for name in ("spmv", "tree"))])
 def test_a_late_slice_is_found_by_counting(work, name):
     """Its twin is a slice that starts earlier, and so is traced all through the boundary."""
     command = [work.build(WORKLOADS / f"{name}.c", "-O2", "-static"), "1"]
@@ -42,12 +43,12 @@ def test_a_late_slice_is_found_by_counting(work, name):
 
 def test_times_pass_32_bits(work):
     (work.path / "long.c").write_text(
-        'int main(void) { __asm__ volatile("mov $0x90000000, %%ecx; 1: dec %%rcx; jnz 1b"'
-        ': : : "rcx"); }')
+        'int main(void) { __asm__ volatile("mov $24000000, %%ecx; 1: .rept 198; nop; .endr;'
+        'dec %%rcx; jnz 1b" : : : "rcx"); }')
     report = work.count(work.build(work.path / "long.c"), options=["--working-set", "--skip", "4.5G"])
     times = [sample["t"] for sample in report["working_set"]["samples"]]
     assert times[:2] == [4_500_100_000, 4_500_200_000]
-    assert times[-1] == report["totals"]["instructions"] > 2 * 0x90000000
+    assert times[-1] == report["totals"]["instructions"] > 24_000_000 * 200
 
 
 def test_with_threads(work, program):

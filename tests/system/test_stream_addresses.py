@@ -92,6 +92,9 @@ CASES = {
     "loop_speeds_up": ("mov $20, %ecx; xor %eax, %eax",
                        "1: mov (%rsi), %bl; inc %rax; add %rax, %rsi; dec %ecx; jnz 1b",
                        series("L1 source#", (i * (i + 1) // 2 for i in range(20)))),
+    "long_list": ("mov $5000, %ecx; xor %eax, %eax",
+                  "1: add $37, %al; mov (%rsi,%rax), %bl; mov %bl, (%rdi); dec %ecx; jnz 1b",
+                  series("L1 source#, S1 destination", (37 * i % 256 for i in range(1, 5001)))),
     "loop_of_scas": ("mov $20, %ecx", "1: scasb; dec %ecx; jnz 1b",
                      series("L1 destination#", range(20))),
     "long_block": ("", ".rept 200; inc %esi; mov (%rsi), %al; .endr",
@@ -187,7 +190,7 @@ def random_loop(chance, reach):
     """The text of a loop whose addresses stay within reach, and their offsets from `middle`."""
     while True:
         body = [random_step(chance) for _ in range(chance.randint(1, 6))]
-        body += [random_access(chance) for _ in range(chance.randint(1, 4))]
+        body += [random_access(chance) for _ in range(chance.choice((1, 2, 3, 4, 5, 9)))]
         chance.shuffle(body)
         registers = {name: chance.randint(-50, 50) for name in WORKING}
         iterations = chance.choice((1, 2, 3, 15, 60))

@@ -157,8 +157,8 @@ static void give_orders(struct drain *drain)
                                     .slice_pattern = RINGS_NO_PATTERN,
                                     .stops_program = slice->stops_program,
                                     .wants_accesses = needs & NEEDS_ACCESSES,
-.wants_transfers = needs & NEEDS_TRANSFERS,
-.wants_notices = needs & NEEDS_NOTICES,
+                                    .wants_transfers = needs & NEEDS_TRANSFERS,
+                                    .wants_notices = needs & NEEDS_NOTICES,
                                     .wants_work = needs & NEEDS_WORK};
     if (!slice->region)
         return;

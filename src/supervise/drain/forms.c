@@ -85,6 +85,7 @@ static bool is_sound(const struct part *part, const struct form *form)
     else if (part->form == PART_GATHER)
         detail_words += (size_t)part->lanes * part->index_bytes / sizeof(uint64_t);
     return part->instruction < form->instruction_count && part->form <= PART_LANES &&
+           (!form->is_loop || (part->form == PART_PLAIN && !part->segment && !part->is_32_bit)) &&
            part->word < words && part->segment < words && part->detail + detail_words <= words &&
            (part->form == PART_LANES || shape_size(part->shape)) &&
            (part->lanes || (part->form != PART_MASKED && part->form != PART_PACKED));
@@ -142,12 +143,12 @@ static bool add_block(struct forms *forms, struct form *form, const struct messa
     return form->block != TRACE_NONE;
 }
 
-static bool is_usual(const struct form *form, const struct form_part *parts)
+static bool is_plain(const struct form *form, const struct form_part *parts)
 {
     for (size_t i = 0; i < form->part_count; i++)
         if (parts[i].part.form != PART_PLAIN || parts[i].part.segment || parts[i].part.is_32_bit)
             return false;
-    return !form->is_loop && form->is_in_scope && form->block != TRACE_NONE;
+    return form->is_in_scope && form->block != TRACE_NONE;
 }
 
 static bool make_room_for_quick_form(struct forms *forms)
@@ -173,9 +174,9 @@ static bool add_quick_form(struct forms *forms, const struct form *form)
     struct quick_form *quick = &forms->quick[forms->all.count];
     const struct form_part *parts = form->part_count ? forms->parts.items + form->first_part : NULL;
     *quick = (struct quick_form){0};
-    if (!is_usual(form, parts))
+    if (!is_plain(form, parts))
         return true;
-    *quick = (struct quick_form){.header = form->header,
+    *quick = (struct quick_form){.header = form->is_loop ? 0 : form->header,
                                  .block = form->block,
                                  .instruction_count = form->instruction_count,
                                  .access_count = form->part_count,
@@ -202,8 +203,9 @@ static bool read_definition(const struct message_block *block, size_t size,
 {
     if (size < sizeof *block || block->part_count > BLOCK_MAX_PARTS ||
         block->sp_word >= block->word_count ||
-        (block->is_loop &&
-         (block->part_count > LOOP_MAX_LANES || block->word_count <= LOOP_LAST_COUNT)) ||
+        (block->is_loop && (block->part_count > LOOP_MAX_LANES ||
+                            block->word_count - block->listed_words <= LOOP_LAST_COUNT)) ||
+        (block->listed_words && !block->is_loop) ||
         size - sizeof *block < block->part_count * sizeof(struct part) +
                                    block->term_count * sizeof(struct term) + block->code_bytes)
         return false;
@@ -226,6 +228,7 @@ int forms_define(struct forms *forms, const void *body, size_t size, struct erro
                         .first_term = forms->terms.count,
                         .part_count = block->part_count,
                         .term_count = block->term_count,
+                        .listed_words = block->listed_words,
                         .is_loop = block->is_loop};
     if (!forms->unit_works.count && !array_extend(&forms->unit_works, 1))
         return error_no_memory(error);

@@ -1,6 +1,8 @@
 /* What the records of each block mean (stream/rings.h), in the pipeline's numbers. */
 #pragma once
 
+#include <string.h>
+
 #include "analysis/pipeline.h"
 #include "stream/rings.h"
 #include "supervise/shared_file.h"
@@ -14,6 +16,25 @@ struct access_group {
     uint8_t words[GROUP_ACCESSES];
 };
 
+static inline void group_put_all_but_addresses(const struct access_group *group,
+                                               const struct draft *draft, size_t at, uint32_t time)
+{
+    uint32_t times __attribute__((vector_size(sizeof group->times)));
+    memcpy(&times, group->times, sizeof times);
+    times += time;
+    memcpy(draft->times + at, &times, sizeof times);
+    memcpy(draft->shapes + at, group->shapes, sizeof group->shapes);
+    memcpy(draft->sites + at, group->sites, sizeof group->sites);
+}
+
+static inline struct draft *draft_with_room(struct pipeline *pipeline)
+{
+    struct draft *draft = pipeline_draft(pipeline);
+    if (draft_is_full(draft))
+        pipeline_flush(pipeline);
+    return draft;
+}
+
 struct form_transfer {
     uint32_t instruction;
     int32_t displacement;
@@ -23,7 +44,7 @@ struct form_transfer {
 
 /* All that the usual block needs, in two cache lines. */
 struct quick_form {
-    _Alignas(64) uint32_t header; /* 0 if the block is not usual */
+    _Alignas(64) uint32_t header; /* 0 if the block is not usual; a loop has the rest */
     uint32_t block, instruction_count, access_count;
     struct access_group first;
     uint32_t other_groups;
@@ -42,6 +63,7 @@ struct form {
     uint32_t block; /* TRACE_NONE if it runs on into another function */
     uint32_t first_instruction, first_part, first_term;
     uint16_t instruction_count, part_count, term_count;
+    uint8_t listed_words;
     bool is_loop, is_in_scope; /* the latter if any of its instructions is */
     struct form_transfer transfer;
 };

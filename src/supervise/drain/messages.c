@@ -127,6 +127,11 @@ static int switch_to(struct message_reader *reader, struct ring *ring, struct er
     return 0;
 }
 
+static const uint64_t *words_at(const struct ring *ring, uint64_t offset)
+{
+    return (const uint64_t *)((const uint8_t *)ring->head + SEGMENT_PAGE + offset);
+}
+
 /* The last record may be read a little past its end, which must stay inside the ring. */
 static int read_ring(struct message_reader *reader, struct ring *ring, uint64_t start,
                      uint64_t bytes, struct error *error)
@@ -136,7 +141,7 @@ static int read_ring(struct message_reader *reader, struct ring *ring, uint64_t 
         return shared_file_is_damaged(error);
     if (ring->is_left_out || !bytes)
         return 0;
-    const uint64_t *words = (const uint64_t *)((const uint8_t *)ring->head + SEGMENT_PAGE + start);
+    const uint64_t *words = words_at(ring, start);
     return switch_to(reader, ring, error) ||
                    records_read(&reader->records, words, words + bytes / sizeof *words, error)
                ? -1
@@ -153,6 +158,16 @@ static int take_turn(struct message_reader *reader, struct ring *ring,
     return 0;
 }
 
+/* The record of a loop or system call that was under way, which may have grown since. */
+static uint64_t pending_bytes(const struct message_reader *reader, const struct ring *ring,
+                              uint64_t offset)
+{
+    if (offset >= ring->bytes || offset % sizeof(uint64_t))
+        return 0;
+    return sizeof(uint64_t) *
+           records_length(&reader->records, words_at(ring, offset), words_at(ring, ring->bytes));
+}
+
 int messages_take_last_records(struct message_reader *reader, uint64_t written, struct error *error)
 {
     ARRAY_EACH (ring, &reader->rings) {
@@ -160,7 +175,9 @@ int messages_take_last_records(struct message_reader *reader, uint64_t written, 
             continue;
         uint64_t cursor = ring->head->cursor, next = ring->head->next_cursor;
         uint64_t start = ring->position % ring->bytes;
-        uint64_t end = (next > cursor ? next : cursor) - RING_ORIGIN;
+        uint64_t end = cursor - RING_ORIGIN;
+        if (next > cursor)
+            end += pending_bytes(reader, ring, end);
         if (reader->header->written.position != written)
             return 0; /* the process lives on, and its records may be of blocks not told of yet */
         if (end < start)
@@ -185,7 +202,7 @@ static void add_transfer(struct message_reader *reader, const struct message_tra
 {
     if (!(reader->records.forms.needs & NEEDS_TRANSFERS))
         return;
-    struct draft *draft = records_draft(&reader->records);
+    struct draft *draft = draft_with_room(pipeline_of(reader));
     draft->transfers[draft->transfer_count++] = (struct trace_transfer){
         transfer->sp, draft->time, TRACE_NONE,
         transfer->kind == TRANSFER_SIGNAL ? TRANSFER_SIGNAL : TRANSFER_SIGNAL_RETURN};
@@ -217,7 +234,7 @@ static int add_notice(struct message_reader *reader, const struct message_notice
     if (told->kind == NOTICE_TAG &&
         !(notice.text = pipeline_text(pipeline, (const char *)(told + 1))))
         return error_no_memory(error);
-    struct draft *draft = records_draft(&reader->records);
+    struct draft *draft = draft_with_room(pipeline_of(reader));
     notice.time = draft->time;
     draft->notices[draft->notice_count++] = notice;
     return 0;

@@ -2,29 +2,13 @@
  * them into the draft's arrays. It stops at any other, which is then taken part by part. */
 #include "supervise/drain/records.h"
 
-#include <string.h>
-
+#include "supervise/drain/loops.h"
 #include "supervise/drain/parts.h"
-
-typedef uint32_t four_numbers __attribute__((vector_size(GROUP_ACCESSES * sizeof(uint32_t))));
-
-struct draft *records_draft(const struct record_reader *reader)
-{
-    struct draft *draft = pipeline_draft(reader->forms.pipeline);
-    if (draft_is_full(draft))
-        pipeline_flush(reader->forms.pipeline);
-    return draft;
-}
 
 static inline void put_group(const struct access_group *group, const uint64_t *words,
                              const struct draft *draft, size_t at, uint32_t time)
 {
-    four_numbers times;
-    memcpy(&times, group->times, sizeof times);
-    times += time;
-    memcpy(draft->times + at, &times, sizeof times);
-    memcpy(draft->shapes + at, group->shapes, sizeof group->shapes);
-    memcpy(draft->sites + at, group->sites, sizeof group->sites);
+    group_put_all_but_addresses(group, draft, at, time);
 #pragma GCC unroll 4
     for (size_t i = 0; i < GROUP_ACCESSES; i++)
         draft->addresses[at + i] = words[group->words[i]] + group->displacements[i];
@@ -79,32 +63,13 @@ read_usual(const struct forms *forms, const uint64_t *at, const uint64_t *end, s
     return at;
 }
 
-static void find_lanes(const struct forms *forms, const struct form *form, const uint64_t *words,
-                       struct trace_lane lanes[LOOP_MAX_LANES])
-{
-    for (size_t i = 0; i < form->part_count; i++) {
-        const struct form_part *part = &forms->parts.items[form->first_part + i];
-        lanes[i] = (struct trace_lane){
-            .shape = part->part.shape, .site = part->site, .time = part->part.instruction + 1};
-    }
-    for (size_t i = 0; i < form->term_count; i++) {
-        const struct term *term = &forms->terms.items[form->first_term + i];
-        struct trace_lane *lane = &lanes[term->part];
-        uint64_t value = term->factor * (term->word ? words[term->word] : 1);
-        if (term->is_stride)
-            lane->stride = (int64_t)(lane->stride + value);
-        else
-            lane->address += value;
-    }
-}
-
 /* One pass through a block, or through the first of its instructions. */
 struct pass {
     const struct form *form;
     const uint64_t *words;
     size_t instruction_count;
-    const struct message_cut *cut;  /* or NULL */
-    const struct trace_lane *lanes; /* of a loop */
+    const struct message_cut *cut; /* or NULL */
+    const struct loop_view *loop;  /* or NULL */
     uint64_t iteration;
 };
 
@@ -114,7 +79,7 @@ static void add_accesses(struct record_reader *reader, const struct pass *pass, 
 {
     const struct form *form = pass->form;
     struct record_view record = {&reader->forms, pass->words, reader->state_bytes, cut};
-    struct draft *draft = records_draft(reader);
+    struct draft *draft = draft_with_room(reader->forms.pipeline);
     for (size_t i = 0; i < form->part_count; i++) {
         const struct form_part *part = &reader->forms.parts.items[form->first_part + i];
         uint32_t time = draft->time + part->part.instruction - first + 1;
@@ -124,10 +89,9 @@ static void add_accesses(struct record_reader *reader, const struct pass *pass, 
             parts_repeat(&record, part, form->part_count - i);
             return;
         }
-        if (pass->lanes)
-            draft_add_access(draft,
-                             pass->lanes[i].address + pass->iteration * pass->lanes[i].stride,
-                             part->part.shape, part->site, time);
+        if (pass->loop)
+            draft_add_access(draft, loop_address(pass->loop, i, pass->iteration), part->part.shape,
+                             part->site, time);
         else
             part_expand(&record, part, draft, time);
     }
@@ -162,28 +126,22 @@ static void add_pass(struct record_reader *reader, const struct pass *pass)
         draft->time += end - first;
         draft->steps[draft->step_count++] = (struct trace_step){block, draft->time};
     }
-    if (pass->cut && pass->cut->has_begun && !pass->lanes &&
+    if (pass->cut && pass->cut->has_begun && !pass->loop &&
         pipeline_is_in_scope(pipeline, members[count]))
         add_accesses(reader, pass, count, count + 1, pass->cut);
-}
-
-static uint64_t iterations_of(const struct form *form, const uint64_t *words)
-{
-    return form->is_loop ? words[LOOP_LAST_COUNT] - words[LOOP_FIRST_COUNT] : 0;
 }
 
 /* `last` is the pass after the whole iterations, and may be empty. */
 static void add_loop(struct record_reader *reader, struct pass last)
 {
     const struct form *form = last.form;
-    struct trace_lane lanes[LOOP_MAX_LANES];
-    struct pass whole = {form, last.words, form->instruction_count, NULL, lanes, 0};
-    find_lanes(&reader->forms, form, last.words, lanes);
-    last.lanes = lanes;
-    last.iteration = iterations_of(form, last.words);
+    struct loop_view loop;
+    struct pass whole = {form, last.words, form->instruction_count, NULL, &loop, 0};
+    loop_view_init(&loop, &reader->forms, form, last.words);
+    last.loop = &loop;
+    last.iteration = loop.iterations;
     if (form->block != TRACE_NONE)
-        pipeline_loop(reader->forms.pipeline, form->block, last.iteration, lanes, form->part_count,
-                      NULL);
+        loop_add(&loop);
     for (; form->block == TRACE_NONE && whole.iteration < last.iteration; whole.iteration++)
         add_pass(reader, &whole);
     if (last.instruction_count)
@@ -193,8 +151,8 @@ static void add_loop(struct record_reader *reader, struct pass last)
 /* The pipeline finds the very start of the slice in the record that holds it. */
 static bool reaches_slice(struct record_reader *reader, const struct pass *pass, bool is_shown)
 {
-    uint64_t instructions = pass->instruction_count +
-                            iterations_of(pass->form, pass->words) * pass->form->instruction_count;
+    uint64_t instructions = pass->instruction_count + loop_iterations(pass->form, pass->words) *
+                                                          pass->form->instruction_count;
     if (reader->skipped + instructions <= reader->skip) {
         reader->skipped += instructions;
         return false;
@@ -216,20 +174,34 @@ static void take_pass(struct record_reader *reader, const struct pass *pass)
     else if (is_shown)
         add_pass(reader, pass);
     if (form->transfer.word && !pass->cut) {
-        struct draft *draft = records_draft(reader);
+        struct draft *draft = draft_with_room(reader->forms.pipeline);
         draft->transfers[draft->transfer_count++] =
             transfer_in(&form->transfer, pass->words, draft->time);
     }
 }
 
+/* A record that was cut has the words of one more iteration. */
 static const struct form *form_of(const struct forms *forms, const uint64_t *at,
-                                  const uint64_t *end)
+                                  const uint64_t *end, bool is_cut, size_t *length)
 {
     uint64_t header = *at;
-    if (RECORD_NUMBER(header) >= forms->all.count || (ptrdiff_t)RECORD_WORDS(header) > end - at)
+    if (RECORD_NUMBER(header) >= forms->all.count)
         return NULL;
     const struct form *form = &forms->all.items[RECORD_NUMBER(header)];
-    return form->header == header ? form : NULL;
+    *length = RECORD_WORDS(header) - (is_cut ? 0 : form->listed_words);
+    if (form->header != header || *length > (size_t)(end - at))
+        return NULL;
+    uint64_t listed = form->listed_words ? at[LOOP_LAST_COUNT] - at[LOOP_FIRST_COUNT] : 0;
+    if (listed > end - at - *length)
+        return NULL;
+    *length += listed;
+    return form;
+}
+
+size_t records_length(const struct record_reader *reader, const uint64_t *at, const uint64_t *end)
+{
+    size_t length;
+    return form_of(&reader->forms, at, end, false, &length) ? length : 0;
 }
 
 int records_read(struct record_reader *reader, const uint64_t *at, const uint64_t *end,
@@ -237,7 +209,8 @@ int records_read(struct record_reader *reader, const uint64_t *at, const uint64_
 {
     const struct forms *forms = &reader->forms;
     while (at < end) {
-        const struct form *form = form_of(forms, at, end);
+        size_t length;
+        const struct form *form = form_of(forms, at, end, false, &length);
         if (!form)
             return shared_file_is_damaged(error);
         if (!forms->quick[form - forms->all.items].header || !reader->is_counting ||
@@ -245,11 +218,11 @@ int records_read(struct record_reader *reader, const uint64_t *at, const uint64_
             struct pass pass = {form, at,   form->is_loop ? 0 : form->instruction_count,
                                 NULL, NULL, 0};
             take_pass(reader, &pass);
-            at += RECORD_WORDS(form->header);
+            at += length;
         } else if (forms->needs & NEEDS_TRANSFERS) {
-            at = read_usual(forms, at, end, records_draft(reader), true);
+            at = read_usual(forms, at, end, draft_with_room(reader->forms.pipeline), true);
         } else {
-            at = read_usual(forms, at, end, records_draft(reader), false);
+            at = read_usual(forms, at, end, draft_with_room(reader->forms.pipeline), false);
         }
     }
     return at == end ? 0 : shared_file_is_damaged(error);
@@ -260,10 +233,11 @@ int records_read_cut(struct record_reader *reader, const void *body, size_t size
 {
     const struct message_cut *cut = body;
     const uint64_t *words = (const uint64_t *)(cut + 1);
+    size_t length;
     const struct form *form =
-        size > sizeof *cut
-            ? form_of(&reader->forms, words, words + (size - sizeof *cut) / sizeof *words)
-            : NULL;
+        size > sizeof *cut ? form_of(&reader->forms, words,
+                                     words + (size - sizeof *cut) / sizeof *words, true, &length)
+                           : NULL;
     if (!form)
         return shared_file_is_damaged(error);
     const struct trace_instruction *all = pipeline_code(reader->forms.pipeline)->instructions;

@@ -18,5 +18,5 @@ int records_read(struct record_reader *reader, const uint64_t *at, const uint64_
 int records_read_cut(struct record_reader *reader, const void *body, size_t size,
                      struct error *error);
 
-/* The pipeline's draft, with room in every list. */
-struct draft *records_draft(const struct record_reader *reader);
+/* How many words the record at `at` has; 0 if it is no record, or goes on past `end`. */
+size_t records_length(const struct record_reader *reader, const uint64_t *at, const uint64_t *end);
