@@ -112,6 +112,7 @@ REUSE_INLINE bool take_stretch(struct reuse_batch *batch, const struct trace_str
                                    stretch->shapes + i, batch->line_bits);
         memcpy(batch->sites + batch->count, stretch->sites + i, BLOCK * sizeof *batch->sites);
         wide &= (1u << narrow) - 1;
+        /* A branch, so that the next block need not wait for this one. */
         if (__builtin_expect_with_probability(wide != 0, 0, 0.999))
             narrow = __builtin_ctz(wide);
         if (batch->kind_mask)

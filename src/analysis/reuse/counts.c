@@ -92,63 +92,67 @@ static bool take_headroom(struct reuse_counts *counts, uint32_t touches)
  * being rounded up, and a first touch converts as a negative number, with a bit above the exponent.
  */
 REUSE_INLINE void find_counters(const uint32_t *distances, const uint32_t *sites, size_t count,
-                                uint32_t *buckets, uint32_t *of_sites)
+                                bool is_near, uint32_t *buckets, uint32_t *of_sites)
 {
     for (size_t i = 0; i < count; i += 8) {
         const eight_halves distance = *(const eight_halves *)&distances[i];
-        const eight_floats real =
-            __builtin_convertvector((eight_signed)(distance & ~(distance >> 1)), eight_floats);
+        const eight_floats real = __builtin_convertvector(
+            (eight_signed)(distance & ~(distance >> 1 & (is_near ? 0 : UINT32_MAX))), eight_floats);
         eight_signed bucket = (eight_signed)((eight_halves)real >> 23) - 126;
-        const eight_signed is_cold = bucket > REUSE_COLD_BUCKET;
-        bucket = (bucket & (bucket > 0) & ~is_cold) | (is_cold & REUSE_COLD_BUCKET);
+        bucket &= bucket > 0;
+        if (!is_near)
+            bucket ^= (bucket ^ REUSE_COLD_BUCKET) & (bucket > REUSE_COLD_BUCKET);
         *(eight_halves *)&buckets[i] = (eight_halves)bucket;
         *(eight_halves *)&of_sites[i] =
             *(const eight_halves *)&sites[i] * REUSE_BUCKETS + (eight_halves)bucket;
     }
 }
 
-REUSE_INLINE void add_list(struct reuse_counts *counts, const struct reuse_list *list, bool is_near)
+REUSE_INLINE void add_list(struct reuse_counts *counts, const struct reuse_list *list, bool is_near,
+                           uint32_t weight)
 {
     uint32_t *by_site = counts->sites.lows, *by_distance = counts->distances.lows;
     for (size_t first = 0; first < list->count; first += CHUNK) {
         const size_t count = list->count - first < CHUNK ? list->count - first : CHUNK;
         const uint32_t *distances = list->distances + first;
         uint32_t buckets[CHUNK], of_sites[CHUNK];
-        find_counters(distances, list->sites + first, count, buckets, of_sites);
+        find_counters(distances, list->sites + first, count, is_near, buckets, of_sites);
 #pragma GCC unroll 4
         for (size_t i = 0; i < count; i++) {
-            by_site[of_sites[i]]++;
+            by_site[of_sites[i]] += weight;
             if (is_near) {
-                counts->near[distances[i]]++;
+                counts->near[distances[i]] += weight;
                 continue;
             }
-            counts->totals.buckets[buckets[i]]++;
+            counts->totals.buckets[buckets[i]] += weight;
             if (distances[i] != REUSE_COLD)
-                by_distance[distances[i]]++;
+                by_distance[distances[i]] += weight;
         }
     }
 }
 
-REUSE_INLINE void add_all(struct reuse_counts *counts, const struct reuses *reuses)
+REUSE_INLINE void add_all(struct reuse_counts *counts, const struct reuses *reuses, uint32_t weight)
 {
-    add_list(counts, &reuses->near, true);
-    add_list(counts, &reuses->far, false);
+    add_list(counts, &reuses->near, true, weight);
+    add_list(counts, &reuses->far, false, weight);
 }
 
-REUSE_TUNED static void add_all_tuned(struct reuse_counts *counts, const struct reuses *reuses)
+REUSE_TUNED static void add_all_tuned(struct reuse_counts *counts, const struct reuses *reuses,
+                                      uint32_t weight)
 {
-    add_all(counts, reuses);
+    add_all(counts, reuses, weight);
 }
 
-bool reuse_counts_add_all(struct reuse_counts *counts, const struct reuses *reuses, size_t lines)
+bool reuse_counts_add_all(struct reuse_counts *counts, const struct reuses *reuses, size_t lines,
+                          uint32_t weight)
 {
     if (!reserve(counts->budget, &counts->distances, lines) ||
-        !take_headroom(counts, reuses->near.count + reuses->far.count))
+        !take_headroom(counts, (reuses->near.count + reuses->far.count) * weight))
         return false;
     if (counts->is_tuned)
-        add_all_tuned(counts, reuses);
+        add_all_tuned(counts, reuses, weight);
     else
-        add_all(counts, reuses);
+        add_all(counts, reuses, weight);
     return true;
 }
 

@@ -32,8 +32,9 @@ void reuse_counts_free(struct reuse_counts *counts);
 /* These return false if memory ran out, and then count nothing. They leave `totals.touches` to the
  * caller. */
 bool reuse_counts_grow(struct reuse_counts *counts, uint32_t sites);
-/* The distances are of a stack that has this many lines. */
-bool reuse_counts_add_all(struct reuse_counts *counts, const struct reuses *reuses, size_t lines);
+/* The distances are of a stack that has this many lines. Each touch counts `weight` times. */
+bool reuse_counts_add_all(struct reuse_counts *counts, const struct reuses *reuses, size_t lines,
+                          uint32_t weight);
 /* `times` is below 2^31. */
 bool reuse_counts_add(struct reuse_counts *counts, uint32_t site, uint32_t distance,
                       uint32_t times);

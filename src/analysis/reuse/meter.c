@@ -15,7 +15,6 @@ enum {
     EPOCH = 1 << 16, /* touches */
     FIRST_EPOCH = 32 * EPOCH,
     LONGEST_ROUND = 32,
-    MOST_STALE_LINES = 1 << 18, /* of earlier epochs, in the stack of all lines */
     PICK_BLOCK = 64,
 };
 
@@ -28,37 +27,53 @@ void reuse_meter_init(struct reuse_meter *meter, struct reuse_shared *shared, bo
                                   .is_first_epoch = true};
 }
 
-static void drop(struct epoch_stack *stack)
+static void drop(struct reuse_stack **stack)
 {
-    reuse_stack_destroy(stack->stack);
-    stack->stack = NULL;
+    reuse_stack_destroy(*stack);
+    *stack = NULL;
 }
 
 void reuse_meter_free(struct reuse_meter *meter)
 {
-    drop(&meter->whole);
-    drop(&meter->sampled);
+    drop(&meter->stack);
+    drop(&meter->sampled_stack);
 }
 
-static bool measure(struct reuse_shared *shared, struct epoch_stack *stack,
+static bool measure(struct reuse_shared *shared, struct reuse_stack **stack,
                     const struct touches *touches)
 {
-    if (!stack->stack)
-        stack->stack = reuse_stack_create(shared->counts.budget, shared->counts.is_tuned);
-    return stack->stack && reuse_stack_touch(stack->stack, touches, &shared->reuses);
+    if (!*stack)
+        *stack = reuse_stack_create(shared->counts.budget, shared->counts.is_tuned);
+    return *stack && reuse_stack_touch(*stack, touches, &shared->reuses);
 }
 
-static bool take_exactly(struct reuse_meter *meter, const struct touches *touches)
+static void remove_cold(struct reuse_list *list)
+{
+    size_t kept = 0;
+    for (size_t i = 0, count = list->count; i < count; i++) {
+        const uint32_t distance = list->distances[i];
+        list->distances[kept] = distance;
+        list->sites[kept] = list->sites[i];
+        kept += distance != REUSE_COLD;
+    }
+    list->count = kept;
+}
+
+/* Without --sample, the first epoch never ends. */
+static bool take_within_epoch(struct reuse_meter *meter, const struct touches *touches)
 {
     struct reuse_shared *shared = meter->shared;
-    return measure(shared, &meter->whole, touches) &&
-           reuse_counts_add_all(&shared->counts, &shared->reuses,
-                                reuse_stack_lines(meter->whole.stack));
+    if (!measure(shared, &meter->stack, touches))
+        return false;
+    if (!meter->is_first_epoch)
+        remove_cold(&shared->reuses.far);
+    return reuse_counts_add_all(&shared->counts, &shared->reuses, reuse_stack_lines(meter->stack),
+                                meter->weight);
 }
 
 /* Leaves the distances in `shared`, in the touches' order. The stack is given their indices in
  * place of their sites. */
-static bool measure_in_order(struct reuse_shared *shared, struct epoch_stack *stack,
+static bool measure_in_order(struct reuse_shared *shared, struct reuse_stack **stack,
                              struct touches touches)
 {
     for (; shared->index_count < touches.count; shared->index_count++)
@@ -74,24 +89,11 @@ static bool measure_in_order(struct reuse_shared *shared, struct epoch_stack *st
 }
 
 /* The epoch's lines are the top of the stack. */
-static bool is_first_in_epoch(struct epoch_stack *stack, uint32_t distance)
+static bool is_first_in_epoch(struct reuse_meter *meter, uint32_t distance)
 {
-    bool is_first = distance >= stack->epoch_lines;
-    stack->epoch_lines += is_first;
+    bool is_first = distance >= meter->epoch_lines;
+    meter->epoch_lines += is_first;
     return is_first;
-}
-
-static bool take_within_epoch(struct reuse_meter *meter, const struct touches *touches)
-{
-    struct reuse_shared *shared = meter->shared;
-    if (!measure_in_order(shared, &meter->whole, *touches))
-        return false;
-    for (size_t i = 0; i < touches->count; i++)
-        if (!is_first_in_epoch(&meter->whole, shared->distances[i]) &&
-            !reuse_counts_add(&shared->counts, touches->sites[i], shared->distances[i],
-                              meter->weight))
-            return false;
-    return true;
 }
 
 /* A bit for each sampled line of PICK_BLOCK. */
@@ -136,10 +138,10 @@ static bool take_across_epochs(struct reuse_meter *meter, const struct touches *
     struct reuse_shared *shared = meter->shared;
     struct touches touches = {shared->counts.is_tuned ? pick_tuned(shared, all) : pick(shared, all),
                               shared->sampled_lines, shared->sampled_sites, NULL};
-    if (touches.count && !measure_in_order(shared, &meter->sampled, touches))
+    if (touches.count && !measure_in_order(shared, &meter->sampled_stack, touches))
         return false;
     for (size_t i = 0; i < touches.count && !meter->is_first_epoch; i++)
-        if (is_first_in_epoch(&meter->sampled, shared->distances[i]) &&
+        if (is_first_in_epoch(meter, shared->distances[i]) &&
             !reuse_counts_add_sampled(&shared->counts, touches.sites[i], shared->distances[i]))
             return false;
     return true;
@@ -160,17 +162,14 @@ static void start_epoch(struct reuse_meter *meter)
     meter->weight = --meter->epochs_left == meter->chosen_epoch ? meter->round_epochs : 0;
     meter->epoch_end = meter->touches + EPOCH;
     meter->is_first_epoch = false;
-    meter->whole.epoch_lines = meter->sampled.epoch_lines = 0;
-    if (meter->whole.stack && reuse_stack_lines(meter->whole.stack) > MOST_STALE_LINES)
-        drop(&meter->whole);
+    meter->epoch_lines = 0;
+    drop(&meter->stack);
 }
 
 static bool take_sample(struct reuse_meter *meter, const struct touches *touches)
 {
-    if (meter->weight &&
-        !(meter->is_first_epoch ? take_exactly : take_within_epoch)(meter, touches))
-        return false;
-    if (!take_across_epochs(meter, touches))
+    if ((meter->weight && !take_within_epoch(meter, touches)) ||
+        !take_across_epochs(meter, touches))
         return false;
     meter->touches += touches->count;
     meter->shared->counts.totals.touches += touches->count;
@@ -181,7 +180,7 @@ static bool take_sample(struct reuse_meter *meter, const struct touches *touches
 
 bool reuse_meter_take(struct reuse_meter *meter, const struct touches *touches)
 {
-    return meter->samples ? take_sample(meter, touches) : take_exactly(meter, touches);
+    return meter->samples ? take_sample(meter, touches) : take_within_epoch(meter, touches);
 }
 
 bool reuse_meter_take_known(struct reuse_meter *meter, uint32_t site, uint32_t distance,

@@ -13,18 +13,14 @@ struct reuse_shared {
     uint32_t sampled_sites[REUSE_BATCH];
 };
 
-struct epoch_stack {
-    struct reuse_stack *stack; /* NULL until it is needed */
-    uint32_t epoch_lines;      /* how many different lines it has seen in this epoch */
-};
-
 struct reuse_meter {
     struct reuse_shared *shared;
-    struct epoch_stack whole;
+    struct reuse_stack *stack; /* NULL until it is needed; with --sample, only of this epoch */
     uint32_t weight; /* how many touches each one stands for; 0 in an epoch that is passed over */
 
     bool samples;
-    struct epoch_stack sampled;
+    struct reuse_stack *sampled_stack;
+    uint32_t epoch_lines; /* how many sampled lines have been touched in this epoch */
     uint64_t touches, epoch_end;
     bool is_first_epoch;
     uint32_t round_epochs, epochs_left, chosen_epoch;

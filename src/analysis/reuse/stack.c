@@ -1,46 +1,28 @@
 /* Every touch takes the next stamp, and the line's previous stamp dies. So the distance of a reuse
- * is the number of stamps since the previous one, less those among them that are dead.
+ * is the number of stamps since the previous one, less those among them that are dead (dead.h).
  *
- * Dead stamps are bits, under a tree of counters. A node holds, for each of its children, how many
- * are dead in the children after it. To count the dead after a stamp is then one load a level, and
- * to kill it one vector addition a level, with no branch.
- *
- * Most reuses are near: their stamps are in the present group of 1,024 or in the one before. Those
- * two groups' counters stay in registers, and the levels above hear of the deaths only afterwards.
- * Look-ups, near reuses and far reuses are passes of their own, so that none waits for another.
+ * Most reuses are near: their stamps are in the present group or in the one before. Those two
+ * groups' counters stay in registers, and the levels above hear of the deaths only afterwards.
+ * Look-ups and each kind of reuse are passes of their own, so that no branch tells them apart.
  *
  * When the stamps run out, the living ones are numbered afresh. That visits every line, so it is
- * done once in about 16 touches a line. */
+ * done once in 8 to 16 touches a line. */
 #include "analysis/reuse/stack.h"
 
 #include <string.h>
 
-#include "analysis/reuse/divide.h"
+#include "analysis/reuse/dead.h"
+#include "analysis/reuse/recent.h"
 #include "analysis/reuse/stamps.h"
 
 enum {
-    WORD_BITS = 6,
-    GROUP_BITS = 10,
-    GROUP = 1 << GROUP_BITS,
-    BLOCK_BITS = 14, /* up to here nodes have 16 counters of 16 bits, and above 8 of 32 */
-    MOST_WIDE_LEVELS = 6,
-    FIRST_STAMP = 2 * GROUP, /* so that there is a group before, and "no stamp" is far */
+    FIRST_STAMP =
+        2 * GROUP, /* so that there is a group before, and what is no stamp never changes */
+    FAR_RUN = 32,
+    LEAST_FOR_RECENT = 64, /* touches */
 };
 #define MOST_STAMPS (UINT32_MAX - (1u << 16))
 #define MOST_LINES (INT32_MAX - REUSE_BATCH)
-
-typedef uint16_t narrow_node __attribute__((vector_size(32), may_alias));
-typedef uint32_t wide_node __attribute__((vector_size(32), may_alias));
-typedef uint16_t narrow_mask __attribute__((vector_size(32), may_alias, aligned(2)));
-typedef uint32_t wide_mask __attribute__((vector_size(32), may_alias, aligned(4)));
-
-struct dead_stamps {
-    uint64_t *words;
-    uint16_t *after_word, *after_group;
-    uint32_t *after_wide[MOST_WIDE_LEVELS];
-    uint32_t *before_group; /* only while renumbering */
-    unsigned wide_levels;
-};
 
 struct reuse_stack {
     struct stamps stamps;
@@ -51,56 +33,6 @@ struct reuse_stack {
     struct budget *budget;
 };
 
-#define EIGHT_ONES 1, 1, 1, 1, 1, 1, 1, 1
-static const _Alignas(64) uint16_t narrow_ones[64] = {EIGHT_ONES, EIGHT_ONES, EIGHT_ONES,
-                                                      EIGHT_ONES};
-static const _Alignas(64) uint32_t wide_ones[16] = {EIGHT_ONES};
-
-/* Nodes with a one for each child before this one. The narrow one serves two nodes in a row. */
-#define NARROW_BEFORE(child) ((const narrow_mask *)&narrow_ones[32 - (child)])
-#define WIDE_BEFORE(child) ((const wide_mask *)&wide_ones[8 - (child)])
-
-/* These add deaths to a child, and return the dead after it in its node. */
-REUSE_INLINE uint32_t count_narrow(uint16_t *level, size_t child, uint16_t deaths)
-{
-    const uint32_t later = level[child];
-    const size_t first = child & ~(size_t)15;
-    *(narrow_node *)&level[first] += *NARROW_BEFORE(child - first) * deaths;
-    return later;
-}
-
-REUSE_INLINE uint32_t count_wide(uint32_t *level, size_t child, uint32_t deaths)
-{
-    const uint32_t later = level[child];
-    const size_t first = child & ~(size_t)7;
-    *(wide_node *)&level[first] += *WIDE_BEFORE(child - first) * deaths;
-    return later;
-}
-
-/* Adds deaths to the levels above the stamp's group. Returns the dead in later groups. */
-REUSE_INLINE uint32_t count_in_group(const struct dead_stamps *dead, unsigned wide_levels,
-                                     size_t stamp, uint16_t deaths)
-{
-    uint32_t later = count_narrow(dead->after_group, stamp >> GROUP_BITS, deaths);
-#pragma GCC unroll 6
-    for (unsigned l = 0; l < wide_levels; l++)
-        later += count_wide(dead->after_wide[l], stamp >> (BLOCK_BITS + 3 * l), deaths);
-    return later;
-}
-
-/* Returns the dead after the stamp in its word. */
-REUSE_INLINE uint32_t kill_in_word(uint64_t *words, size_t stamp)
-{
-    uint64_t word = words[stamp >> WORD_BITS];
-    words[stamp >> WORD_BITS] = word | UINT64_C(1) << stamp % 64;
-    return __builtin_popcountll(word >> stamp % 64);
-}
-
-REUSE_INLINE uint32_t dead_in_group(const struct dead_stamps *dead, size_t group)
-{
-    return dead->after_word[group * 16] + __builtin_popcountll(dead->words[group * 16]);
-}
-
 REUSE_INLINE void look_up(struct stamps *stamps, const uint64_t *lines, size_t count,
                           uint32_t first_stamp, const int16_t *shifts, uint32_t *previous)
 {
@@ -110,11 +42,11 @@ REUSE_INLINE void look_up(struct stamps *stamps, const uint64_t *lines, size_t c
 }
 
 /* The near reuses before a far one have killed later stamps, which the tree does not show yet. So
- * only the far touches before it add to its distance. */
+ * only the far touches before it add to its distance: `latest` rises by one for each. */
 REUSE_INLINE void measure_far_in(struct dead_stamps dead, unsigned wide_levels, uint32_t *at,
-                                 const uint32_t *end, uint32_t first_stamp)
+                                 const uint32_t *end, uint32_t latest)
 {
-    for (uint32_t latest = first_stamp - 1; at < end; at++, latest++) {
+    for (; at < end; at++, latest++) {
         const size_t stamp = *at;
         *at = __builtin_expect(stamp == 0, 0)
                   ? REUSE_COLD
@@ -124,18 +56,46 @@ REUSE_INLINE void measure_far_in(struct dead_stamps dead, unsigned wide_levels, 
     }
 }
 
-/* The usual heights of the tree have loops of their own. */
-REUSE_INLINE void measure_far(const struct dead_stamps *dead, uint32_t *at, const uint32_t *end,
-                              uint32_t first_stamp)
+/* Such a tree outgrows the caches, so the next run's words are fetched meanwhile. */
+REUSE_INLINE void measure_far_in_tall_tree(const struct dead_stamps *dead, uint32_t *at,
+                                           size_t count, const uint32_t *end, uint32_t latest)
 {
-    if (dead->wide_levels == 2)
-        measure_far_in(*dead, 2, at, end, first_stamp);
-    else if (dead->wide_levels == 3)
-        measure_far_in(*dead, 3, at, end, first_stamp);
-    else if (dead->wide_levels == 4)
-        measure_far_in(*dead, 4, at, end, first_stamp);
-    else
-        measure_far_in(*dead, dead->wide_levels, at, end, first_stamp);
+    const uint32_t *next = at + count;
+    for (size_t i = 0; i < FAR_RUN && next + i < end; i++) {
+        __builtin_prefetch(&dead->words[next[i] >> WORD_BITS]);
+        __builtin_prefetch(&dead->after_word[next[i] >> WORD_BITS]);
+    }
+    measure_far_in(*dead, dead->wide_levels, at, next, latest);
+}
+
+REUSE_INLINE bool is_in_one_block(const uint32_t *stamps)
+{
+    eight_halves differences = {0};
+#pragma GCC unroll 8
+    for (size_t i = 0; i < FAR_RUN; i += 8)
+        differences |= *(const eight_halves *)&stamps[i] ^ stamps[0];
+    return any_bits(&differences) >> BLOCK_BITS == 0 && stamps[0] >> BLOCK_BITS != 0;
+}
+
+/* A sweep finds its stamps close together, and then the wide levels hear of a whole run at once.
+ * Otherwise the usual heights of the tree have loops of their own. */
+REUSE_INLINE void measure_far(const struct dead_stamps *dead, uint32_t *at, const uint32_t *end,
+                              uint32_t latest)
+{
+    for (size_t count; at < end; at += count, latest += count) {
+        count = end - at < FAR_RUN ? end - at : FAR_RUN;
+        if (count == FAR_RUN && is_in_one_block(at))
+            measure_far_in(*dead, 0, at, at + count,
+                           latest - count_in_block(dead, dead->wide_levels, *at, count));
+        else if (dead->wide_levels == 1)
+            measure_far_in(*dead, 1, at, at + count, latest);
+        else if (dead->wide_levels == 2)
+            measure_far_in(*dead, 2, at, at + count, latest);
+        else if (dead->wide_levels == 3)
+            measure_far_in(*dead, 3, at, at + count, latest);
+        else
+            measure_far_in_tall_tree(dead, at, count, end, latest);
+    }
 }
 
 /* Meanwhile the two groups' nodes act as one of 32 counters. */
@@ -147,15 +107,21 @@ REUSE_INLINE void measure_near(const struct dead_stamps *dead, uint32_t *at, con
     const uint16_t new_before = dead_in_group(dead, group + 1);
     narrow_node *nodes = (narrow_node *)dead->after_word + group;
     narrow_node old = nodes[0] + new_before, new = nodes[1], both[2];
-    uint64_t *words = dead->words + group * 16;
+    char *words = (char *)(dead->words + group * 16);
+    const char *before = (const char *)reuse_narrow_before;
+    __asm__("" : "+r"(before)); /* or else GCC works the address out again for every touch */
 #pragma GCC unroll 4
     for (; at < end; at++) {
-        const size_t stamp = *at & 0xffff, word = stamp >> WORD_BITS;
+        const struct near_touch *touch = (const struct near_touch *)at;
+        const size_t offset = touch->word_offset, bit = touch->bit % 64, between = touch->between;
+        const uint64_t word = *(uint64_t *)(words + offset);
         both[0] = old;
         both[1] = new;
-        *at = (*at >> 16) - kill_in_word(words, stamp) - ((uint16_t *)both)[word];
-        old += NARROW_BEFORE(word)[0];
-        new += NARROW_BEFORE(word)[1];
+        *(uint64_t *)(words + offset) = word | UINT64_C(1) << bit;
+        *at =
+            between - __builtin_popcountll(word >> bit) - *(uint16_t *)((char *)both + offset / 4);
+        old += *(const narrow_node *)(before + 8 * offset);
+        new += *(const narrow_node *)(before + 8 * offset + sizeof new);
     }
     const uint16_t new_after = old[15];
     nodes[0] = old - new_after;
@@ -164,22 +130,34 @@ REUSE_INLINE void measure_near(const struct dead_stamps *dead, uint32_t *at, con
     count_in_group(dead, dead->wide_levels, near_start + GROUP, new_after - new_before);
 }
 
-/* For touches that take their stamps from one group. */
+/* For touches that take their stamps from one group. The recent reuses are taken out, and count for
+ * the near ones as if they had all come first: a near reuse reaches further back than any
+ * recent one that follows it. A plan has left few recent reuses, so none are sought with shifts. */
 REUSE_INLINE void touch_in_group(struct reuse_stack *stack, const struct touches *touches,
                                  size_t first, size_t count, struct reuses *reuses)
 {
     uint32_t previous[GROUP];
-    const struct division division = {previous, touches->sites + first, count, stack->next,
-                                      (stack->next & -GROUP) - GROUP};
+    struct not_recent rest;
+    struct reuse_list *near = &reuses->near, *far = &reuses->far;
+    struct division division = {previous, touches->sites + first, count, stack->next,
+                                (stack->next & -GROUP) - GROUP};
     if (touches->shifts)
         look_up(&stack->stamps, touches->lines + first, count, stack->next, touches->shifts + first,
                 previous);
     else
         look_up(&stack->stamps, touches->lines + first, count, stack->next, NULL, previous);
-    struct reuse_list *near = &reuses->near, *far = &reuses->far;
+    const bool takes_recent =
+        REUSE_HAS_TUNING && stack->is_tuned && !touches->shifts && count >= LEAST_FOR_RECENT;
+    if (takes_recent) {
+        reuse_take_recent(&division, near, &rest);
+        division = (struct division){rest.previous, rest.sites, rest.count,
+                                     stack->next + count - rest.count, division.near_start};
+    }
     uint32_t *first_near = near->distances + near->count, *first_far = far->distances + far->count;
     reuse_divide(&division, reuses, stack->is_tuned);
-    measure_far(&stack->dead, first_far, far->distances + far->count, stack->next);
+    measure_far(&stack->dead, first_far, far->distances + far->count, stack->next - 1);
+    if (takes_recent)
+        kill_marked(&stack->dead, stack->next, rest.killed, count / 32);
     measure_near(&stack->dead, first_near, near->distances + near->count, division.near_start);
     stack->next += count;
 }
@@ -195,19 +173,10 @@ REUSE_INLINE void touch(struct reuse_stack *stack, const struct touches *touches
     }
 }
 
-/* What is no stamp stays as it is, since nothing before the first stamp is dead. */
-REUSE_INLINE uint32_t renumbered(const struct dead_stamps *dead, uint32_t stamp)
-{
-    size_t word = stamp >> WORD_BITS;
-    return stamp - dead->before_group[(stamp >> GROUP_BITS) + 1] + dead->after_word[word] +
-           __builtin_popcountll(dead->words[word] >> stamp % 64);
-}
-
 REUSE_INLINE void renumber(struct reuse_stack *stack)
 {
     const struct dead_stamps dead = stack->dead;
-    for (size_t group = 0; group <= stack->next >> GROUP_BITS; group++)
-        dead.before_group[group + 1] = dead.before_group[group] + dead_in_group(&dead, group);
+    sum_groups(&dead, stack->next);
     for (size_t l = 0; l < stack->stamps.map.leaf_count; l++) {
         uint32_t *leaf = stack->stamps.map.leaves.items[l].items;
         for (size_t i = 0; i < STAMP_LEAF; i++)
@@ -221,34 +190,15 @@ REUSE_INLINE void renumber(struct reuse_stack *stack)
     stack->next = FIRST_STAMP + stamps_lines(&stack->stamps);
 }
 
-/* Takes room for an array from a block that may be yet to be allocated. */
-static void *carve(void *block, size_t *used, size_t count, size_t item_size)
-{
-    void *array = block ? (char *)block + *used : NULL;
-    *used += ((count + 2) * item_size + 63) & ~(size_t)63;
-    return array;
-}
-
-/* Returns the bytes that the block must have. */
-static size_t lay_out(struct dead_stamps *dead, void *block, size_t capacity)
-{
-    size_t used = 0;
-    dead->words = carve(block, &used, (capacity + GROUP) >> WORD_BITS, sizeof(uint64_t));
-    dead->after_word = carve(block, &used, (capacity + GROUP) >> WORD_BITS, sizeof(uint16_t));
-    dead->after_group = carve(block, &used, capacity >> GROUP_BITS, sizeof(uint16_t));
-    dead->before_group = carve(block, &used, capacity >> GROUP_BITS, sizeof(uint32_t));
-    dead->wide_levels = 0;
-    for (size_t last = (capacity - 1) >> BLOCK_BITS; last > 0; last /= 8)
-        dead->after_wide[dead->wide_levels++] = carve(block, &used, last, sizeof(uint32_t));
-    return used;
-}
-
 /* Enough stamps that renumbering takes little of the time, and no more than memory allows. */
 static uint32_t capacity_for(const struct stamps *stamps)
 {
     uint64_t for_time = 16 * (uint64_t)stamps_slots(stamps) + (1 << 16);
     uint64_t for_memory = 16 * (uint64_t)stamps_lines(stamps) + (1 << 24);
     uint64_t capacity = for_time < for_memory ? for_time : for_memory;
+    for (uint64_t full = 1 << BLOCK_BITS; full < capacity; full *= 8)
+        if (capacity <= 2 * full)
+            capacity = full; /* which saves a level */
     return capacity < MOST_STAMPS ? capacity : MOST_STAMPS;
 }
 
@@ -262,8 +212,8 @@ static bool clear_dead(struct reuse_stack *stack)
     }
     budget_give_back(stack->budget, stack->dead.words, stack->dead_bytes);
     stack->capacity = capacity;
-    stack->dead_bytes = lay_out(&stack->dead, NULL, capacity);
-    lay_out(&stack->dead, budget_take(stack->budget, stack->dead_bytes), capacity);
+    stack->dead_bytes = reuse_dead_lay_out(&stack->dead, NULL, capacity);
+    reuse_dead_lay_out(&stack->dead, budget_take(stack->budget, stack->dead_bytes), capacity);
     return stack->dead.words != NULL;
 }
 

@@ -4,7 +4,7 @@
 #include "analysis/budget.h"
 #include "analysis/reuse/tuning.h"
 
-enum { REUSE_BATCH = 4096, REUSE_NEAR = 2048 };
+enum { REUSE_BATCH = 4096, REUSE_GROUP = 1024, REUSE_NEAR = 2 * REUSE_GROUP };
 #define REUSE_COLD UINT32_MAX /* the distance of a line's first touch */
 
 /* At most REUSE_BATCH touches, in order. */

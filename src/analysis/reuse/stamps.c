@@ -21,7 +21,7 @@ static uint32_t *leaf_of(struct stamps *stamps, uint64_t line)
         stamps->map.leaf_count < FREE_LEAVES + stamps->lines_in_leaves / LINES_THAT_EARN_A_LEAF)
         leaf = address_map_add_leaf(&stamps->map, line);
     if (leaf) {
-        const uint64_t number = line >> STAMP_LEAF_BITS, recent = number % STAMP_RECENT;
+        const uint64_t number = line >> STAMP_LEAF_BITS, recent = stamps_recent_place(number);
         stamps->recent_numbers[recent] = number;
         stamps->recent_origins[recent] = (uintptr_t)leaf - number * STAMP_LEAF * sizeof *leaf;
     }

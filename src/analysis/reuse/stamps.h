@@ -8,12 +8,13 @@
 #include "analysis/address_map.h"
 #include "analysis/reuse/strays.h"
 
-enum { STAMP_LEAF_BITS = 9, STAMP_LEAF = 1 << STAMP_LEAF_BITS, STAMP_RECENT = 1024 };
+enum { STAMP_LEAF_BITS = 9, STAMP_LEAF = 1 << STAMP_LEAF_BITS, STAMP_RECENT_BITS = 10 };
 
 struct stamps {
-    /* Leaves by the low bits of their numbers, which saves hashing and probing. */
-    uint64_t recent_numbers[STAMP_RECENT];
-    uintptr_t recent_origins[STAMP_RECENT]; /* where line 0 would be, if the leaf reached it */
+    /* Leaves that were used lately, which can be found without probing. */
+    uint64_t recent_numbers[1 << STAMP_RECENT_BITS];
+    uintptr_t
+        recent_origins[1 << STAMP_RECENT_BITS]; /* where line 0 would be, if the leaf reached it */
 
     struct address_map map;
     size_t lines_in_leaves;
@@ -27,10 +28,16 @@ void reuse_stamps_free(struct stamps *stamps);
 /* The rare part of stamps_swap(). */
 uint32_t reuse_stamps_swap_slowly(struct stamps *stamps, uint64_t line, uint32_t stamp);
 
+/* Arrays often lie a power of two apart, so the low bits alone will not do. */
+static inline size_t stamps_recent_place(uint64_t leaf_number)
+{
+    return (leaf_number + (leaf_number >> 8)) % (1 << STAMP_RECENT_BITS);
+}
+
 /* Gives the line a stamp, and returns the one it had. */
 static inline uint32_t stamps_swap(struct stamps *stamps, uint64_t line, uint32_t stamp)
 {
-    const uint64_t number = line >> STAMP_LEAF_BITS, recent = number % STAMP_RECENT;
+    const uint64_t number = line >> STAMP_LEAF_BITS, recent = stamps_recent_place(number);
     if (__builtin_expect(stamps->recent_numbers[recent] == number, 1)) {
         uint32_t *slot = (uint32_t *)(stamps->recent_origins[recent] + line * sizeof *slot);
         const uint32_t previous = *slot;

@@ -79,20 +79,21 @@ static void assert_distances(const struct reuse_list *list, const uint32_t *expe
             fail_msg("the distance is %u, not %u", list->distances[i], expected[list->sites[i]]);
 }
 
-/* Ranges of every size make distances of every size. */
+/* Ranges of every size make distances of every size, and a sweep makes runs of stamps. */
 static void compare_with_fenwick(struct trial trial, bool is_tuned)
 {
     struct fenwick fenwick = {calloc(trial.touches + 1, 4), calloc(trial.items, 4), 0,
                               trial.touches};
     struct rig *rig = make_rig(is_tuned);
-    uint64_t random = trial.items;
+    uint64_t random = trial.items, swept = 0;
     while (fenwick.time + REUSE_BATCH <= trial.touches) {
         uint32_t expected[REUSE_BATCH], count = 1 + kit_below(&random, REUSE_BATCH);
         uint32_t range = kit_below(&random, 2)
                              ? trial.items
                              : 1 + (trial.items - 1) / (1 << kit_below(&random, 20));
+        const bool sweeps = kit_below(&random, 3) == 0;
         for (size_t i = 0; i < count; i++) {
-            uint32_t item = kit_below(&random, range);
+            uint32_t item = sweeps ? swept++ % trial.items : kit_below(&random, range);
             rig->lines[i] = UINT64_MAX - item * trial.spacing;
             expected[i] = distance_of(&fenwick, item);
         }
@@ -166,7 +167,7 @@ static void counts_pass_32_bits(void **state)
     for (int turn = 0; turn < 6; turn++) {
         assert_true(reuse_counts_add(&shared->counts, 0, 3, INT32_MAX));
         assert_true(reuse_counts_add(&shared->counts, 0, 5000, INT32_MAX));
-        assert_true(reuse_counts_add_all(&shared->counts, &shared->reuses, 5001));
+        assert_true(reuse_counts_add_all(&shared->counts, &shared->reuses, 5001, 1));
     }
     struct outcome found = outcome_of_run(run);
     const uint64_t each = UINT64_C(3) << 32;
@@ -194,7 +195,7 @@ static void buckets_are_exact_at_their_edges(void **state)
         far->distances[far->count++] = (1u << bits) - 1;
     }
     assert_true(reuse_counts_grow(&counts, 1) &&
-                reuse_counts_add_all(&counts, &rig->reuses, 1 << 26));
+                reuse_counts_add_all(&counts, &rig->reuses, 1 << 26, 1));
     for (unsigned bucket = 0; bucket < REUSE_BUCKETS; bucket++)
         assert_int_equal(counts.totals.buckets[bucket], bucket >= 1 && bucket <= 26 ? 2 : 0);
     reuse_counts_free(&counts);

@@ -106,14 +106,26 @@ static struct kit_stream *repeated_loops(uint64_t seed, uint64_t line_bytes)
     return stream;
 }
 
+static bool makes_a_plan(struct kit_stream *stream, struct reuse_settings settings)
+{
+    struct kit_run *run = kit_start(&reuse_analysis, &(struct kit_setup){.settings = &settings});
+    assert_true(kit_feed(run, stream));
+    const bool has_plan = ((struct reuse_state *)kit_state(run))->loops.plan_bytes > 0;
+    kit_stop(run);
+    return has_plan;
+}
+
 static void planned_loops_agree(void **state)
 {
     (void)state;
+    size_t planned = 0;
     for (uint64_t seed = 0; seed < 220; seed++) {
         struct kit_stream *stream = repeated_loops(seed, settings_for(seed).line_bytes);
         assert_agrees_with_twin(stream, settings_for(seed));
+        planned += makes_a_plan(stream, settings_for(seed));
         kit_destroy(stream);
     }
+    assert_true(planned > 150);
 }
 
 /* Too long for the twin; stretches, which it has checked, stand in. */
