@@ -16,10 +16,9 @@
 #include "analysis/reuse/stamps.h"
 
 enum {
-    FIRST_STAMP =
-        2 * GROUP, /* so that there is a group before, and what is no stamp never changes */
-    FAR_RUN = 32,
-    LEAST_FOR_RECENT = 64, /* touches */
+    FIRST_STAMP = 2 * GROUP, /* so that every group has one before it, and 0 is far */
+    FAR_RUN = 32,            /* far touches that are measured in one way */
+    LEAST_FOR_RECENT = 64,   /* touches */
 };
 #define MOST_STAMPS (UINT32_MAX - (1u << 16))
 #define MOST_LINES (INT32_MAX - REUSE_BATCH)
@@ -33,12 +32,22 @@ struct reuse_stack {
     struct budget *budget;
 };
 
-REUSE_INLINE void look_up(struct stamps *stamps, const uint64_t *lines, size_t count,
-                          uint32_t first_stamp, const int16_t *shifts, uint32_t *previous)
+REUSE_INLINE void look_up_with(struct reuse_stack *stack, const uint64_t *lines, size_t count,
+                               const int16_t *shifts, uint32_t *previous)
 {
+    const uint32_t next = stack->next;
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
-        previous[i] = stamps_swap(stamps, lines[i], first_stamp + i + (shifts ? shifts[i] : 0));
+        previous[i] = stamps_swap(&stack->stamps, lines[i], next + i + (shifts ? shifts[i] : 0));
+}
+
+REUSE_INLINE void look_up(struct reuse_stack *stack, const struct touches *touches, size_t first,
+                          size_t count, uint32_t *previous)
+{
+    if (touches->shifts)
+        look_up_with(stack, touches->lines + first, count, touches->shifts + first, previous);
+    else
+        look_up_with(stack, touches->lines + first, count, NULL, previous);
 }
 
 /* The near reuses before a far one have killed later stamps, which the tree does not show yet. So
@@ -141,11 +150,7 @@ REUSE_INLINE void touch_in_group(struct reuse_stack *stack, const struct touches
     struct reuse_list *near = &reuses->near, *far = &reuses->far;
     struct division division = {previous, touches->sites + first, count, stack->next,
                                 (stack->next & -GROUP) - GROUP};
-    if (touches->shifts)
-        look_up(&stack->stamps, touches->lines + first, count, stack->next, touches->shifts + first,
-                previous);
-    else
-        look_up(&stack->stamps, touches->lines + first, count, stack->next, NULL, previous);
+    look_up(stack, touches, first, count, previous);
     const bool takes_recent =
         REUSE_HAS_TUNING && stack->is_tuned && !touches->shifts && count >= LEAST_FOR_RECENT;
     if (takes_recent) {
