@@ -74,10 +74,9 @@ static void row_whole_path(struct row *row, const struct content *content, int32
     char *start = text + size - 1;
     for (int32_t at = index; at != PROFILE_NONE; at = paths[at].parent) {
         const char *name = merged_path_name(content, &paths[at]);
-        size_t length = strlen(name);
-        start -= length + 1;
-        *start = ';';
-        memcpy(start + 1, name, length);
+        for (size_t left = strlen(name); left > 0; left--)
+            *--start = name[left - 1];
+        *--start = ';';
     }
     row_format(row, "%s", text + 1);
     free(text);

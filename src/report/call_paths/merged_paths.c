@@ -180,6 +180,8 @@ int merged_paths_load(struct merged_paths *merged, const struct content *content
     merged->weight = view_is_sorted_by(content, "calls") ? PATH_CALLS
                      : counter < MAIN_COUNTERS           ? counter
                                                          : COUNTER_INSTRUCTIONS;
+    if (!merged->paths.items)
+        return 0;
     sum_and_select(merged, content);
     if (!order(merged) || !sum_functions(merged, content->profile->functions.count))
         return error_no_memory(error);

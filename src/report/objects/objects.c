@@ -21,7 +21,7 @@
     {NULL, "object", SHOW_NAME, NULL}
 /* clang-format on */
 
-enum { LABEL_WIDTH = 26, SHORT_LABEL_WIDTH = 18, LEAST_NAME_WIDTH = 8 };
+enum { LABEL_WIDTH = 24, SHORT_LABEL_WIDTH = 14, LEAST_NAME_WIDTH = 8 };
 
 static const char *const kind_names[OBJECT_KINDS] = {"none",    "heap",  "mapping", "global",
                                                      "section", "stack", "tag"};
