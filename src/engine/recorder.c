@@ -161,6 +161,12 @@ static void record_address(struct recorder *recorder, const struct x86_site *sit
     } else if (site->form == X86_SITE_TABLE) {
         emit_low_byte_of_rax(&cache.hot, borrow_scratch(recorder));
         part->word = record_computed(recorder, OP_LEA, at_sum(RBX, recorder->scratch, 0));
+    } else if (site->uses_fs && site->form == X86_SITE_PLAIN && !site->is_32_bit &&
+               sum.base != NO_REGISTER && sum.index == NO_REGISTER) {
+        /* How compilers reach thread-local data, so it is worth sparing the reader a word. */
+        emit(&cache.hot, OP_LOAD, borrow_scratch(recorder), AT_FIELD(fs_base));
+        part->word = record_computed(recorder, OP_LEA, at_sum(sum.base, recorder->scratch, 0));
+        return;
     } else if (sum.index != NO_REGISTER) {
         part->word = word_with_sum(recorder, sum);
     } else if (sum.base != NO_REGISTER) {

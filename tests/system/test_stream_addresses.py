@@ -8,10 +8,11 @@ from stream import stream_of, symbols_of
 from test_hand_counted import AVX2, AVX512, FREESTANDING, needs
 
 
+@pytest.mark.parametrize("options", [[], ["--no-tuning"]])
 @pytest.mark.parametrize("name", NAMES)
-def test_same_as_lackey(work, name):
+def test_same_as_lackey(work, name, options):
     trace = traced(name)
-    assert stream_of(work, trace.program) == [
+    assert stream_of(work, trace.program, options=options) == [
         (instruction.address, instruction.accesses) for instruction in trace.instructions]
 
 

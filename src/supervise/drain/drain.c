@@ -204,7 +204,7 @@ static int create_pipeline(struct drain *drain, int32_t pid, struct error *error
                                  .extra_settings = &drain->saving});
     if (!drain->pipeline)
         return error_no_memory(error);
-    messages_begin(&drain->reader, drain->pipeline);
+    messages_begin(&drain->reader, drain->pipeline, setup->choice->common.avoids_tuning);
     give_orders(drain);
     return 0;
 }

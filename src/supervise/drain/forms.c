@@ -167,33 +167,52 @@ static bool make_room_for_quick_form(struct forms *forms)
     return true;
 }
 
+/* A loop's addresses are found otherwise, so all its groups but the last are full. */
+static size_t fill_group(struct access_group *group, const struct form *form,
+                         const struct form_part *parts, size_t count)
+{
+    uint8_t least = UINT8_MAX, most = 0;
+    for (; group->count < count && group->count < GROUP_ACCESSES; group->count++) {
+        uint8_t word = form->is_loop ? 0 : parts[group->count].part.word;
+        least = word < least ? word : least;
+        most = word > most ? word : most;
+        if (most - least >= GROUP_ACCESSES)
+            break;
+        group->first_word = least;
+    }
+    for (size_t i = 0; i < group->count; i++) {
+        const struct part *part = &parts[i].part;
+        /* Word 0 is the header, which is known, so a fixed address needs no case of its own. */
+        group->displacements[i] = part->displacement - (part->word ? 0 : form->header);
+        group->shapes[i] = part->shape;
+        group->sites[i] = parts[i].site;
+        group->times[i] = part->instruction + 1;
+        group->halves[2 * i] = 2 * (part->word - group->first_word);
+        group->halves[2 * i + 1] = group->halves[2 * i] + 1;
+    }
+    return group->count;
+}
+
 static bool add_quick_form(struct forms *forms, const struct form *form)
 {
     if (!make_room_for_quick_form(forms))
         return false;
     struct quick_form *quick = &forms->quick[forms->all.count];
     const struct form_part *parts = form->part_count ? forms->parts.items + form->first_part : NULL;
-    *quick = (struct quick_form){0};
+    *quick = (struct quick_form){.header = NOT_USUAL};
     if (!is_plain(form, parts))
         return true;
-    *quick = (struct quick_form){.header = form->is_loop ? 0 : form->header,
+    *quick = (struct quick_form){.header = form->is_loop ? NOT_USUAL : form->header,
                                  .block = form->block,
                                  .instruction_count = form->instruction_count,
-                                 .access_count = form->part_count,
                                  .other_groups = forms->groups.count,
                                  .transfer = form->transfer};
-    struct access_group *group = &quick->first;
-    for (size_t i = 0; i < form->part_count; i++) {
-        size_t slot = i % GROUP_ACCESSES;
-        const struct part *part = &parts[i].part;
-        if (i && !slot && !(group = array_extend(&forms->groups, 1)))
+    for (size_t done = 0; done < form->part_count;) {
+        struct access_group *group = done ? array_extend(&forms->groups, 1) : &quick->first;
+        if (!group)
             return false;
-        /* Word 0 is the header, which is known, so a fixed address needs no case of its own. */
-        group->displacements[slot] = part->displacement - (part->word ? 0 : form->header);
-        group->shapes[slot] = part->shape;
-        group->sites[slot] = parts[i].site;
-        group->times[slot] = part->instruction + 1;
-        group->words[slot] = part->word;
+        quick->other_group_count += done != 0;
+        done += fill_group(group, form, parts + done, form->part_count - done);
     }
     return true;
 }

@@ -8,12 +8,15 @@
 #include "supervise/shared_file.h"
 
 enum { GROUP_ACCESSES = 4, FORM_MAX_INSTRUCTIONS = 256 };
+#define NOT_USUAL UINT32_MAX
 
-/* Plain accesses, which are decoded four at a time whether or not the block has that many. */
+/* Up to four plain accesses whose words lie within four, so that one shuffle finds them all. Four
+ * are decoded, however many there are. */
 struct access_group {
     uint64_t displacements[GROUP_ACCESSES];
     uint32_t shapes[GROUP_ACCESSES], sites[GROUP_ACCESSES], times[GROUP_ACCESSES];
-    uint8_t words[GROUP_ACCESSES];
+    uint8_t halves[2 * GROUP_ACCESSES]; /* of each access's word, counted from the first word */
+    uint8_t first_word, count;
 };
 
 static inline void group_put_all_but_addresses(const struct access_group *group,
@@ -44,10 +47,11 @@ struct form_transfer {
 
 /* All that the usual block needs, in two cache lines. */
 struct quick_form {
-    _Alignas(64) uint32_t header; /* 0 if the block is not usual; a loop has the rest */
-    uint32_t block, instruction_count, access_count;
-    struct access_group first;
+    _Alignas(64) uint32_t header; /* NOT_USUAL for some; a loop still has the rest */
+    uint32_t block;
+    uint16_t instruction_count, other_group_count;
     uint32_t other_groups;
+    struct access_group first;
     struct form_transfer transfer;
 };
 

@@ -91,8 +91,8 @@ static void put_iterations(const struct loop_view *loop, struct draft *draft, si
                            size_t count)
 {
     const struct form *form = loop->form;
-    const struct quick_form *quick = &loop->forms->quick[form - loop->forms->all.items];
-    for (size_t group = (form->part_count - 1) / GROUP_ACCESSES; group > 0; group--)
+    const struct quick_form *quick = &loop->forms->quick[RECORD_NUMBER(form->header)];
+    for (size_t group = quick->other_group_count; group > 0; group--)
         put_group_columns(loop, &loop->forms->groups.items[quick->other_groups + group - 1],
                           group * GROUP_ACCESSES, draft, done, count);
     put_group_columns(loop, &quick->first, 0, draft, done, count);

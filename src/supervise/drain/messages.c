@@ -34,9 +34,10 @@ static void update_scope(struct message_reader *reader)
         (!reader->scope->regions.count || reader->starts_in_region || reader->open_regions);
 }
 
-void messages_begin(struct message_reader *reader, struct pipeline *pipeline)
+void messages_begin(struct message_reader *reader, struct pipeline *pipeline, bool avoids_tuning)
 {
     reader->records.forms = (struct forms){.pipeline = pipeline, .needs = pipeline_needs(pipeline)};
+    reader->records.read_usual = usual_reader_for(pipeline_needs(pipeline), avoids_tuning);
     reader->records.is_before_slice = reader->slice->skip || reader->slice->region;
     reader->records.skip = reader->slice->skip;
     pthread_mutex_init(&reader->tid_lock, NULL);
@@ -136,7 +137,7 @@ static const uint64_t *words_at(const struct ring *ring, uint64_t offset)
 static int read_ring(struct message_reader *reader, struct ring *ring, uint64_t start,
                      uint64_t bytes, struct error *error)
 {
-    uint64_t room = ring->bytes - RECORD_MAX_WORDS * sizeof(uint64_t);
+    uint64_t room = ring->bytes - (RECORD_MAX_WORDS + GROUP_ACCESSES) * sizeof(uint64_t);
     if (start > room || bytes > room - start || (start | bytes) % sizeof(uint64_t))
         return shared_file_is_damaged(error);
     if (ring->is_left_out || !bytes)

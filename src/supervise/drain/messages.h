@@ -28,7 +28,7 @@ struct message_reader {
     ARRAY(int32_t) tids; /* in the order in which the pipeline met the threads */
 };
 
-void messages_begin(struct message_reader *reader, struct pipeline *pipeline);
+void messages_begin(struct message_reader *reader, struct pipeline *pipeline, bool avoids_tuning);
 int messages_take(struct message_reader *reader, const struct message_header *message,
                   struct error *error);
 /* Takes what has had no turn, if the queue still ends at `written`. */

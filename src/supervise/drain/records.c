@@ -1,67 +1,7 @@
-/* Most records are of usual blocks (forms.h), and a loop with no branch on the block's kind turns
- * them into the draft's arrays. It stops at any other, which is then taken part by part. */
 #include "supervise/drain/records.h"
 
 #include "supervise/drain/loops.h"
 #include "supervise/drain/parts.h"
-
-static inline void put_group(const struct access_group *group, const uint64_t *words,
-                             const struct draft *draft, size_t at, uint32_t time)
-{
-    group_put_all_but_addresses(group, draft, at, time);
-#pragma GCC unroll 4
-    for (size_t i = 0; i < GROUP_ACCESSES; i++)
-        draft->addresses[at + i] = words[group->words[i]] + group->displacements[i];
-}
-
-static inline struct trace_transfer transfer_in(const struct form_transfer *transfer,
-                                                const uint64_t *words, uint32_t time)
-{
-    return (struct trace_transfer){words[transfer->word] + transfer->displacement, time,
-                                   transfer->instruction, transfer->kind};
-}
-
-/* Returns where it stopped: at the end, at a block that is not usual, or with the draft full. */
-static inline __attribute__((always_inline)) const uint64_t *
-read_usual(const struct forms *forms, const uint64_t *at, const uint64_t *end, struct draft *shared,
-           bool has_transfers)
-{
-    const struct draft draft = *shared;
-    const struct quick_form *all = forms->quick;
-    size_t form_count = forms->all.count, accesses = draft.access_count;
-    uint32_t time = draft.time;
-    uint32_t longer =
-        draft.step_count > draft.transfer_count ? draft.step_count : draft.transfer_count;
-    struct trace_step *step = draft.steps + draft.step_count,
-                      *last_step = step + DRAFT_FULL - longer;
-    struct trace_transfer *transfer = draft.transfers + draft.transfer_count;
-    while (at < end && step < last_step && accesses < DRAFT_FULL) {
-        uint64_t header = *at;
-        if (RECORD_NUMBER(header) >= form_count || all[RECORD_NUMBER(header)].header != header)
-            break;
-        const struct quick_form *form = &all[RECORD_NUMBER(header)];
-        size_t count = form->access_count;
-        put_group(&form->first, at, &draft, accesses, time);
-        if (__builtin_expect(count > GROUP_ACCESSES, false)) {
-            const struct access_group *group = forms->groups.items + form->other_groups;
-            for (size_t done = GROUP_ACCESSES; done < count; done += GROUP_ACCESSES)
-                put_group(group++, at, &draft, accesses + done, time);
-        }
-        accesses += count;
-        time += form->instruction_count;
-        *step++ = (struct trace_step){form->block, time};
-        if (has_transfers) {
-            *transfer = transfer_in(&form->transfer, at, time);
-            transfer += form->transfer.word != 0;
-        }
-        at += RECORD_WORDS(header);
-    }
-    shared->time = time;
-    shared->access_count = accesses;
-    shared->step_count = step - draft.steps;
-    shared->transfer_count = transfer - draft.transfers;
-    return at;
-}
 
 /* One pass through a block, or through the first of its instructions. */
 struct pass {
@@ -213,16 +153,14 @@ int records_read(struct record_reader *reader, const uint64_t *at, const uint64_
         const struct form *form = form_of(forms, at, end, false, &length);
         if (!form)
             return shared_file_is_damaged(error);
-        if (!forms->quick[form - forms->all.items].header || !reader->is_counting ||
+        if (forms->quick[RECORD_NUMBER(form->header)].header == NOT_USUAL || !reader->is_counting ||
             reader->is_before_slice) {
             struct pass pass = {form, at,   form->is_loop ? 0 : form->instruction_count,
                                 NULL, NULL, 0};
             take_pass(reader, &pass);
             at += length;
-        } else if (forms->needs & NEEDS_TRANSFERS) {
-            at = read_usual(forms, at, end, draft_with_room(reader->forms.pipeline), true);
         } else {
-            at = read_usual(forms, at, end, draft_with_room(reader->forms.pipeline), false);
+            at = reader->read_usual(forms, at, end, draft_with_room(forms->pipeline));
         }
     }
     return at == end ? 0 : shared_file_is_damaged(error);

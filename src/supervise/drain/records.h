@@ -1,10 +1,12 @@
-/* Turns the records of a ring into the pieces of the event stream. */
+/* Turns the records of a ring into the pieces of the event stream. Those that usual.h
+ * leaves are taken part by part. */
 #pragma once
 
-#include "supervise/drain/forms.h"
+#include "supervise/drain/usual.h"
 
 struct record_reader {
     struct forms forms;
+    usual_reader *read_usual;
     uint32_t state_bytes[RINGS_STATE_COMPONENTS];
     bool is_counting; /* the present region is in scope, and counting is on */
     /* Until the slice: how many instructions have run, and after how many it starts. */
