@@ -154,3 +154,9 @@ def test_globals_equal_a_twin_on_lackeys_trace(work, name):
             for row in report["objects"]["list"] if row["kind"] == "global"} == {
         start: (*expected[start], times[start][0], times[start][-1]) for start in expected}
     assert_adds_up(report)
+
+
+def test_only_a_fork_is_blamed_for_unknown_blocks(work):
+    program = work.build("objects/forks.c", "-O1")
+    assert "forked child" not in json.dumps(work.count("env", program, options=OPTION))
+    assert "forked child" in json.dumps(work.count(program, "fork", options=OPTION))

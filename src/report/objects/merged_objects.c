@@ -123,6 +123,13 @@ static struct object_use *find_use(struct loader *loader, int32_t object, int32_
     return &loader->merged->uses.items[number];
 }
 
+static bool is_forked(const struct profile *profile, int32_t number)
+{
+    const struct profile_process *process = &profile->processes.items[number];
+    return process->parent != PROFILE_NONE &&
+           profile->processes.items[process->parent].pid != process->pid;
+}
+
 static int take_traffic(void *context, const void *untyped, struct error *error)
 {
     struct loader *loader = context;
@@ -138,6 +145,8 @@ static int take_traffic(void *context, const void *untyped, struct error *error)
     struct object_use *use = find_use(loader, number, row->instruction);
     if (!use)
         return error_no_memory(error);
+    if (object->kind == OBJECT_NONE && is_forked(loader->content->profile, row->process))
+        merged->unowned_in_children += row->accesses;
     uint64_t counts[TRAFFIC_COUNTS] = {
         [TRAFFIC_MISSES] = row->l1_misses, row->l2_misses, row->l3_misses, row->l4_misses};
     counts[TRAFFIC_LOADS + row->is_store] = row->accesses;

@@ -37,7 +37,8 @@ struct merged_objects {
     ARRAY(struct merged_object) objects;
     ARRAY(struct object_use) uses;
     uint64_t by_kind[OBJECT_KINDS][TRAFFIC_COUNTS], total[TRAFFIC_COUNTS];
-    uint32_t level_count; /* the most that any process has */
+    uint64_t unowned_in_children; /* accesses to no object, by processes that were forked */
+    uint32_t level_count;         /* the most that any process has */
     bool has_mixed_levels;
 };
 

@@ -331,15 +331,6 @@ static const struct view view_uses = {
     .stand = stand_use,
 };
 
-static bool has_unowned_child(const struct content *content)
-{
-    const struct coverage *coverage = section_coverage(content, &objects_section);
-    const struct merged_objects *merged = coverage->state;
-    return coverage->process_count > content->profile->runs.count &&
-           weight_of(content, merged->by_kind[OBJECT_NONE]) >
-               weight_of(content, merged->total) / 10;
-}
-
 static int load(const struct content *content, void *state, struct error *error)
 {
     struct merged_objects *merged = state;
@@ -350,7 +341,8 @@ static int load(const struct content *content, void *state, struct error *error)
                      "the misses of objects are summed over caches with different numbers of "
                      "levels; choose one with --process or --rank"))
         return -1;
-    if (!has_unowned_child(content))
+    if (merged->unowned_in_children <=
+        (merged->total[TRAFFIC_LOADS] + merged->total[TRAFFIC_STORES]) / 100)
         return 0;
     return section_note(content, error,
                         "in a forked child, blocks that the parent allocated count as \"(no "
