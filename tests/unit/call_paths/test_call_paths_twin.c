@@ -153,6 +153,16 @@ static void long_jump(struct program *program)
     run(program, BODY);
 }
 
+/* A rep that a signal will interrupt. Its stretch ends before the signal. */
+static void begin_instruction(struct program *program)
+{
+    struct trace_work extra = {0, 5, 0, 5, 0};
+    run(program, BODY);
+    kit_extra(program->stream, 1, extra);
+    count(program, 0, extra, 1);
+    kit_cut(program->stream);
+}
+
 static void act(struct program *program)
 {
     uint64_t choice = kit_below(&program->random, 100), sp = top(program)->sp;
@@ -164,6 +174,7 @@ static void act(struct program *program)
     } else if (choice < 43 && has_room && length > 1 && function != top(program)->function) {
         jump_to(program, function, choice % 2);
     } else if (choice < 45 && has_room) {
+        begin_instruction(program);
         raise_signal(program, sp - 56);
     } else if (choice < 47) {
         long_jump(program);
