@@ -6,7 +6,7 @@
 #include "report/places.h"
 #include "report/printable.h"
 
-enum { MOST_BINS = 8, BAR_WIDTH = 30, MOST_NAME_WIDTH = 40 };
+enum { MOST_BINS = 8, BAR_WIDTH = 30, MOST_NAME_WIDTH = 40, LINE_WIDTH = 100 };
 
 struct figure pattern_in_words(const struct shown_site *site)
 {
@@ -20,25 +20,17 @@ struct figure pattern_in_words(const struct shown_site *site)
     return figure_format("stride %" PRId64, usual->least / size);
 }
 
-static void put_name(const char *name, FILE *out)
-{
-    char *text = printable(name);
-    if (text)
-        shorten_name(text, MOST_NAME_WIDTH);
-    fputs(text ? text : "?", out);
-    free(text);
-}
-
-void patterns_put_place(const struct content *content, const struct shown_site *site, FILE *out)
+char *patterns_place(const struct content *content, const struct shown_site *site)
 {
     struct code_place place = place_of(content, site->instruction);
-    if (place.file) {
-        printable_put(basename(place.file), out);
-        fprintf(out, ":%d in ", place.line);
-    } else {
-        fprintf(out, "0x%" PRIx64 " in ", place.address);
-    }
-    put_name(place.function_name, out);
+    char *name = printable(place.function_name), *text;
+    if (!name)
+        return NULL;
+    shorten_name(name, MOST_NAME_WIDTH);
+    int length = place.file ? asprintf(&text, "%s:%d in %s", basename(place.file), place.line, name)
+                            : asprintf(&text, "0x%" PRIx64 " in %s", place.address, name);
+    free(name);
+    return length < 0 ? NULL : text;
 }
 
 static struct figure bin_in_words(const struct stride_bin *bin)
@@ -88,9 +80,13 @@ static void put_histogram(const struct shown_site *site, FILE *out)
 
 static void put_indices(const char *label, const uint64_t *indices, size_t count, FILE *out)
 {
-    fprintf(out, "    %-14s", label);
-    for (size_t at = 0; at < count; at++)
-        fprintf(out, " %" PRIu64, indices[at]);
+    int indent = fprintf(out, "    %-14s", label), column = indent;
+    for (size_t at = 0; at < count; at++) {
+        struct figure index = figure_format(" %" PRIu64, indices[at]);
+        if (column + strlen(index.text) > LINE_WIDTH)
+            column = fprintf(out, "\n%*s", indent, "") - 1;
+        column += fprintf(out, "%s", index.text);
+    }
     fputc('\n', out);
 }
 
@@ -106,20 +102,23 @@ static void put_kept(const struct index_source *source, FILE *out)
         fprintf(out, ", after the first %s", figure_exact(source->skipped).text);
 }
 
-static void put_site(const struct content *content, const struct shown_site *site, FILE *out)
+static bool put_site(const struct content *content, const struct shown_site *site, FILE *out)
 {
     const struct index_source *source = &site->indices;
-    fputs("  ", out);
-    patterns_put_place(content, site, out);
-    fprintf(out, ": %s %s of %u B, %s\n", figure_exact(site->accesses).text,
-            site->is_store ? "stores" : "loads", site->element_bytes, pattern_in_words(site).text);
+    char *place = patterns_place(content, site);
+    bool is_written = place && section_put_text(content, out, "%s: %s %s of %u B, %s", place,
+                                                figure_exact(site->accesses).text,
+                                                site->is_store ? "stores" : "loads",
+                                                site->element_bytes, pattern_in_words(site).text);
+    free(place);
     put_histogram(site, out);
     put_indices("first indices:", source->first, source->end_count, out);
     put_indices("last indices:", source->last, source->end_count, out);
     put_kept(source, out);
     if (source->accesses < site->accesses)
-        fprintf(out, " (the indices are those of process %d)", source->process);
+        fprintf(out, "\n    %-14s process %d", "indices of:", source->process);
     fputc('\n', out);
+    return is_written;
 }
 
 bool patterns_put_details(const struct content *content, size_t top, FILE *out)
@@ -129,7 +128,8 @@ bool patterns_put_details(const struct content *content, size_t top, FILE *out)
         fputs("  (none)\n", out);
     for (size_t at = 0; at < shown->ranked.count && at < top; at++) {
         fputs(at ? "\n" : "", out);
-        put_site(content, shown->ranked.items[at], out);
+        if (!put_site(content, shown->ranked.items[at], out))
+            return false;
     }
     return true;
 }

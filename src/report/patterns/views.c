@@ -231,10 +231,10 @@ static void summarize(const struct content *content, FILE *out)
     fprintf(out, "patterns: %s of accesses are strided, %s irregular",
             figure_share(accesses[PATTERN_STRIDED], shown->accesses).text,
             figure_share(accesses[PATTERN_IRREGULAR], shown->accesses).text);
-    if (shown->ranked.count) {
-        fputs("; most at ", out);
-        patterns_put_place(content, shown->ranked.items[0], out);
-    }
+    char *place = shown->ranked.count ? patterns_place(content, shown->ranked.items[0]) : NULL;
+    if (place)
+        fprintf(out, "; most at %s", place);
+    free(place);
     fputc('\n', out);
 }
 
