@@ -79,10 +79,8 @@ static void add_access(const struct feed *feed, struct node *node, struct feed_r
         node->quick_sites[record.kind] = site;
     if (record.size > MOST_MASKED_BYTES)
         flags &= ~SHAPE_MASKED;
-    if (record.size - 1 > ~record.address) /* there is nothing past the last address */
-        record.size = (uint32_t)~record.address + 1;
     draft->addresses[draft->access_count] = record.address;
-    draft->shapes[draft->access_count] = flags | record.size;
+    draft->shapes[draft->access_count] = flags | clipped_size(record.address, record.size);
     draft->sites[draft->access_count] = site;
     draft->times[draft->access_count++] = time;
 }

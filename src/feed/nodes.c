@@ -82,7 +82,7 @@ static void describe(const struct feed *feed, struct node *node, struct feed_rec
     const struct encoding *encoding = node_encoding(feed, node);
     unsigned flow = record.flow & ~FLOW_OUTCOME;
     node->place = binaries_place(&feed->binaries, node->address);
-    node->length = encoding ? encoding->length : record.size;
+    node->length = encoding ? encoding->length : clipped_size(record.address, record.size);
     node->flow = encoding ? encoding->flow : isa_flows[flow];
     node->knows_flow = encoding || flow != FEED_FLOW_UNKNOWN;
     node->shapes[false] = encoding ? encoding->shapes[false] : 0;
@@ -154,7 +154,8 @@ static int32_t encoding_for(const struct feed *feed, struct feed_record record)
         return NO_ENCODING;
     int32_t number = feed->encoded.items[entry];
     uint8_t length = feed->encodings.items[number].length;
-    return length && (!record.size || record.size == length) ? number : NO_ENCODING;
+    bool fits = length && clipped_size(record.address, length) == length;
+    return fits && (!record.size || record.size == length) ? number : NO_ENCODING;
 }
 
 static struct node *find_version(struct feed *feed, struct feed_record record)

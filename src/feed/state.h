@@ -44,6 +44,12 @@ static inline uint64_t guard_of(struct feed_record record)
            (uint64_t)(record.flow & ~FLOW_OUTCOME) << 48;
 }
 
+/* Nothing in the stream wraps around the address space. */
+static inline uint32_t clipped_size(uint64_t address, uint32_t size)
+{
+    return size && size - 1 > ~address ? (uint32_t)~address + 1 : size;
+}
+
 static inline uint32_t shape_of_traits(uint16_t traits)
 {
     _Static_assert(FEED_LANE * SHAPE_STACK == SHAPE_LANE && FEED_STACK == 1, "they are in step");

@@ -17,8 +17,8 @@ static const char separator[] = "NEXT-THREAD!"; /* between the files of a folder
 static const char *const files[] = {"traces/a.trace", "traces/b.trace", "traces/c.trace"};
 
 /* With and without the needs that keep the feed from its shortcuts. */
-static const char *const option_lists[2][8] = {
-    {"patterns", NULL},
+static const char *const option_lists[2][12] = {
+    {"patterns", NULL, "reuse", NULL, "footprint", NULL},
     {"interval", "16", "call-paths", NULL, "working-set", NULL},
 };
 

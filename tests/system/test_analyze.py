@@ -286,6 +286,16 @@ def test_a_slice_leaves_the_counters_whole_unless_reading_stops(work):
     assert "counters are incomplete" in " ".join(stopped["notes"])
 
 
+def test_the_end_of_the_address_space(work):
+    last = 2**64 - 1
+    body = [(t.PLAIN, 3, last), (t.LOAD, 8, last), *t.encoded(last - 1, MULTIPLY_TWO),
+            (t.PLAIN, 4, last - 3), (t.STORE, 8, last - 7), (t.PLAIN, 1, 0)]
+    report = analyze(work, t.drmemtrace(body), "--all", "--memory-limit", "256M")
+    assert report["totals"]["unique_bytes"] == 8
+    sample = report["working_set"]["samples"][-1]
+    assert (sample["t"], sample["code_pages"], sample["data_pages"]) == (4, 2, 1)
+
+
 def test_a_hundred_thousand_sites(work):
     entries = [entry for turn in range(2) for site in range(100000)
                for entry in t.loads(0x400000 + 4 * site, [site + 1000 * turn])]
