@@ -58,13 +58,19 @@ static inline uint32_t address_slot_near(uint64_t key, unsigned bits)
     return (uint32_t)key * address_near_factor(bits) >> (32 - bits);
 }
 
-/* The slot that holds the key's leaf, or the free one where it belongs. Multiplying by the golden
- * ratio spreads a run of leaves evenly, so that the first probe nearly always decides. */
+/* Multiplying by the golden ratio spreads a run of leaves evenly, so that the first probe nearly
+ * always decides. */
+static inline size_t address_map_first_slot(const struct address_map *map, uint64_t key)
+{
+    return ((key >> map->leaf_bits) * UINT64_C(0x9e3779b97f4a7c15)) >> map->hash_shift;
+}
+
+/* The slot that holds the key's leaf, or the free one where it belongs. */
 static inline const struct address_slot *address_map_probe(const struct address_map *map,
                                                            uint64_t key)
 {
     uint64_t last_key = key | map->key_mask;
-    size_t at = ((key >> map->leaf_bits) * UINT64_C(0x9e3779b97f4a7c15)) >> map->hash_shift;
+    size_t at = address_map_first_slot(map, key);
     while (__builtin_expect(map->slots[at].last_key != last_key, 0) && map->slots[at].last_key)
         at = (at + 1) & map->slot_mask;
     return &map->slots[at];

@@ -7,6 +7,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
 
 enum {
     GROUP_LEAF_BITS = 6,
+    CACHED_LEAVES = 4096,
     MOST_GROUPS = (1 << (64 - GROUP_SHIFT)) - 1,
     FIRST_SHARE_STEP = 16 << 20,
     /* If shared counters are copied back at more bytes an access than this, sharing costs too much
@@ -54,6 +55,34 @@ static void share_sheets(struct byte_counts *counts)
     counts->share_at = pool->bytes_in_use + larger(counts->share_step, read);
 }
 
+static uint64_t sheet_key(uint64_t group, uint64_t owner, uint64_t page)
+{
+    return group << GROUP_SHIFT | owner << GROUP_PAGE_BITS | page % (1 << GROUP_PAGE_BITS);
+}
+
+/* Each pass needs what the one before it has fetched. */
+void byte_counts_prefetch(const struct byte_counts *counts, struct access_batch batch,
+                          const uint32_t *chosen, size_t count)
+{
+    if (counts->sheets.leaf_count < CACHED_LEAVES)
+        return;
+    uint64_t keys[RAISE_BATCH];
+    const struct sheet *sheets[RAISE_BATCH];
+    for (size_t i = 0; i < count; i++) {
+        uint64_t page = batch.addresses[chosen[i]] >> SHEET_BITS;
+        const uint32_t *group = address_map_find(&counts->groups, page >> GROUP_PAGE_BITS);
+        keys[i] = sheet_key(group ? *group : 0, batch.owners[batch.sites[chosen[i]]], page);
+        __builtin_prefetch(&counts->sheets.slots[address_map_first_slot(&counts->sheets, keys[i])]);
+    }
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(sheets[i] = address_map_find(&counts->sheets, keys[i]));
+    for (size_t i = 0; i < count; i++)
+        if (sheets[i] && sheet_has_words(sheets[i]))
+            __builtin_prefetch(
+                (const uint8_t *)sheets[i]->words +
+                (batch.addresses[chosen[i]] % SHEET_BYTES >> (FINEST - sheets[i]->fineness)));
+}
+
 static struct sheet *find_sheet(struct byte_counts *counts, uint32_t owner, uint64_t page)
 {
     uint32_t *group = address_map_get(&counts->groups, page >> GROUP_PAGE_BITS);
@@ -61,9 +90,7 @@ static struct sheet *find_sheet(struct byte_counts *counts, uint32_t owner, uint
         return NULL;
     if (!*group)
         *group = ++counts->group_count;
-    return address_map_get(&counts->sheets, (uint64_t)*group << GROUP_SHIFT |
-                                                (uint64_t)owner << GROUP_PAGE_BITS |
-                                                page % (1 << GROUP_PAGE_BITS));
+    return address_map_get(&counts->sheets, sheet_key(*group, owner, page));
 }
 
 struct open_sheet {
@@ -75,7 +102,7 @@ static struct open_sheet open_unhinted(struct byte_counts *counts, uint32_t owne
                                        unsigned fineness)
 {
     struct sheet *sheet = find_sheet(counts, owner, page);
-    if (!sheet || ((sheet->may_be_shared || sheet->fineness < fineness) &&
+    if (!sheet || ((sheet->may_be_shared || sheet->is_sparse || sheet->fineness < fineness) &&
                    !sheet_prepare(&counts->pool, sheet, fineness)))
         return (struct open_sheet){0};
     struct open_sheet open = {sheet_words(sheet), FINEST - sheet->fineness};
@@ -162,6 +189,34 @@ static bool add_in_page(struct byte_counts *counts, uint32_t owner, struct lane_
     return add_digits(counts, owner, span, times);
 }
 
+/* Counts one access in a sheet that is empty or sparse, if the sheet can stay sparse. A page that
+ * is touched in one place thus takes no room, until it gets hot. */
+static bool add_sparsely(struct byte_counts *counts, uint32_t owner, uint64_t address,
+                         uint64_t bytes, uint64_t times)
+{
+    uint64_t page = address >> SHEET_BITS;
+    if (times > COUNT_BASE ||
+        sheet_hint_for(counts, owner, page)->tag == SHEET_TAG((uint64_t)owner, page))
+        return false;
+    struct sheet *sheet = find_sheet(counts, owner, page);
+    if (!sheet || (sheet->only_word && !sheet->is_sparse))
+        return false;
+    unsigned most = __builtin_ctzll(address | bytes | 1 << FINEST);
+    unsigned shift = sheet->is_sparse ? (unsigned)FINEST - sheet->fineness : most;
+    size_t first = address % SHEET_BYTES >> shift, count = bytes >> shift;
+    if (shift > most || first % 8 + count > 8 ||
+        (sheet->is_sparse && first / 8 != sheet->only_index))
+        return false;
+    uint64_t word = sheet->only_word + times * ones_in_word(first, count);
+    if (word & CARRY_BITS)
+        return false;
+    *sheet = (struct sheet){.only_word = word,
+                            .fineness = FINEST - shift,
+                            .is_sparse = shift < FINEST,
+                            .only_index = first / 8};
+    return true;
+}
+
 static inline void share_if_due(struct byte_counts *counts)
 {
     if (counts->pool.bytes_in_use > counts->share_at)
@@ -172,7 +227,10 @@ bool byte_counts_add(struct byte_counts *counts, uint32_t owner, uint64_t addres
                      uint64_t times)
 {
     share_if_due(counts);
-    if (times == 1 && bytes <= SHEET_BYTES - address % SHEET_BYTES) /* the usual case, inlined */
+    bool is_in_page = bytes <= SHEET_BYTES - address % SHEET_BYTES;
+    if (is_in_page && add_sparsely(counts, owner, address, bytes, times))
+        return true;
+    if (is_in_page && times == 1) /* the usual case, for which most of add_digits() falls away */
         return add_digits(counts, owner, (struct lane_span){address, 0, 1, bytes}, 1);
     while (bytes) {
         uint64_t room = SHEET_BYTES - address % SHEET_BYTES, part = bytes < room ? bytes : room;

@@ -81,6 +81,10 @@ struct access_batch {
 size_t byte_counts_add_simple(struct byte_counts *counts, struct access_batch batch, bool is_tuned,
                               uint32_t left[RAISE_BATCH]);
 
+/* Fetches into the cache what the chosen accesses will need, if the tables are large. */
+void byte_counts_prefetch(const struct byte_counts *counts, struct access_batch batch,
+                          const uint32_t *chosen, size_t count);
+
 /* What to add to which word, for each access of a batch. One that is not simple makes `nothing`
  * carry. */
 struct raises {
@@ -92,6 +96,12 @@ struct raises {
 /* Returns how many of the first accesses it has planned. */
 size_t byte_counts_plan_avx2(const struct byte_counts *counts, struct access_batch batch,
                              struct raises *raises);
+
+/* For counters that lie in one word. */
+static inline uint64_t ones_in_word(size_t first, size_t count)
+{
+    return EACH_COUNTER >> (64 - 8 * count) << (first % 8 * 8);
+}
 
 static inline struct sheet_hint *sheet_hint_for(struct byte_counts *counts, uint32_t owner,
                                                 uint64_t page)

@@ -10,7 +10,9 @@ enum { SMALL_COUNTS = 4096 };
 
 struct owned_sheet {
     uint64_t word; /* the sheet's only one, or where they are */
-    uint32_t owner, fineness;
+    uint32_t owner;
+    uint16_t fineness;
+    int16_t only_index; /* or -1 if it has all its words */
 };
 
 typedef ARRAY(struct owned_sheet) owned_sheets;
@@ -40,11 +42,12 @@ static uint64_t weight_of(uint32_t owner)
 /* Returns the bytes that it has counted at all. */
 static uint64_t sum_sheet(struct reader *reader, const struct owned_sheet *sheet)
 {
-    const uint64_t *words =
-        sheet->fineness ? (const uint64_t *)(uintptr_t)sheet->word : &sheet->word;
+    bool has_words = sheet->only_index < 0;
+    const uint64_t *words = has_words ? (const uint64_t *)(uintptr_t)sheet->word : &sheet->word;
     const uint64_t weight = weight_of(sheet->owner);
     uint64_t *sums = &reader->sums[counter_count(sheet->fineness)], used = 0;
-    for (size_t i = 0; i < counter_count(sheet->fineness); i += 8) {
+    sums += has_words ? 0 : 8 * sheet->only_index;
+    for (size_t i = 0; i < counter_count(has_words ? sheet->fineness : 0); i += 8) {
         for (size_t at = i; words[i / 8] && at < i + 8; at++) {
             uint8_t counter = ((const uint8_t *)words)[at];
             sums[at] += counter * weight;
@@ -94,8 +97,21 @@ static bool group_sums(struct reader *reader, unsigned fineness, uint64_t repeat
     return true;
 }
 
+/* A page's only sheet, of one word, needs no sums. */
+static bool read_only_word(struct reader *reader, const struct owned_sheet *sheet)
+{
+    uint64_t bytes = reader->repeats << (FINEST - sheet->fineness), used = 0;
+    for (uint64_t word = sheet->word; word; word >>= 8) {
+        reader->small_bytes[(uint8_t)word] += bytes;
+        used += (uint8_t)word ? bytes : 0;
+    }
+    return add_to_function(reader->census, sheet->owner - FIRST_FUNCTION_OWNER, used);
+}
+
 static bool read_page(struct reader *reader)
 {
+    if (reader->page.count == 1 && reader->page.items->only_index >= 0)
+        return read_only_word(reader, reader->page.items);
     unsigned fineness = 0;
     ARRAY_EACH (sheet, &reader->page) {
         uint64_t bytes = sum_sheet(reader, sheet) * reader->repeats;
@@ -133,9 +149,10 @@ static bool take_group(struct reader *reader, const struct address_leaf *leaves,
         reader->next_page.count = 0;
         for (size_t i = 0; i < count; i++) {
             const struct sheet *sheet = (const struct sheet *)leaves[i].items + page;
-            struct owned_sheet owned = {sheet->fineness ? (uintptr_t)sheet->words
-                                                        : sheet->only_word,
-                                        leaves[i].first_key >> GROUP_PAGE_BITS, sheet->fineness};
+            bool has_words = sheet_has_words(sheet);
+            struct owned_sheet owned = {has_words ? (uintptr_t)sheet->words : sheet->only_word,
+                                        leaves[i].first_key >> GROUP_PAGE_BITS, sheet->fineness,
+                                        has_words ? -1 : sheet->only_index};
             if (owned.word && !array_push(&reader->next_page, owned))
                 return false;
         }

@@ -78,6 +78,7 @@ static bool take_stretch(void *untyped, const struct trace_stretch *stretch)
                                      rest < RAISE_BATCH ? rest : RAISE_BATCH};
         uint32_t left[RAISE_BATCH];
         size_t left_count = byte_counts_add_simple(&state->counts, batch, state->is_tuned, left);
+        byte_counts_prefetch(&state->counts, batch, left, left_count);
         for (const uint32_t *i = left; i < left + left_count; i++) {
             uint32_t owner = batch.owners[batch.sites[*i]], shape = batch.shapes[*i];
             uint64_t address = batch.addresses[*i];

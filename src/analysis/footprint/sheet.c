@@ -63,21 +63,25 @@ static uint64_t *take_words(struct sheet_pool *pool, unsigned fineness)
 
 static void drop_words(struct sheet_pool *pool, const struct sheet *sheet)
 {
-    if (!sheet->fineness || --sheet->words[-1])
+    if (!sheet_has_words(sheet) || --sheet->words[-1])
         return;
     sheet->words[0] = (uintptr_t)pool->free_lists[sheet->fineness];
     pool->free_lists[sheet->fineness] = sheet->words;
     pool->bytes_in_use -= bytes_at(sheet->fineness);
 }
 
-static void spread(uint8_t *to, const uint8_t *from, size_t count, unsigned doublings)
+static void spread(uint64_t *words, unsigned fineness, const struct sheet *sheet)
 {
-    if (doublings == 0) {
-        memcpy(to, from, count);
+    unsigned doublings = fineness - sheet->fineness;
+    bool has_words = sheet_has_words(sheet);
+    if (has_words && doublings == 0) {
+        memcpy(words, sheet->words, bytes_at(fineness));
         return;
     }
-    memset(to, 0, count << doublings);
-    for (size_t i = 0; i < count; i++)
+    memset(words, 0, bytes_at(fineness));
+    const uint8_t *from = (const uint8_t *)(has_words ? sheet->words : &sheet->only_word);
+    uint8_t *to = (uint8_t *)&words[(size_t)sheet->only_index << doublings];
+    for (size_t i = 0; i < bytes_at(has_words ? sheet->fineness : 0); i++)
         if (from[i])
             memset(to + (i << doublings), from[i], (size_t)1 << doublings);
 }
@@ -87,12 +91,11 @@ bool sheet_prepare(struct sheet_pool *pool, struct sheet *sheet, unsigned finene
     bool is_shared = sheet->may_be_shared && sheet->words[-1] > 1;
     if (fineness < sheet->fineness)
         fineness = sheet->fineness;
-    if (is_shared || fineness > sheet->fineness) {
+    if (is_shared || sheet->is_sparse || fineness > sheet->fineness) {
         uint64_t *words = take_words(pool, fineness);
         if (!words)
             return false;
-        spread((uint8_t *)words, (const uint8_t *)sheet_words(sheet), bytes_at(sheet->fineness),
-               fineness - sheet->fineness);
+        spread(words, fineness, sheet);
         drop_words(pool, sheet);
         *sheet = (struct sheet){.words = words, .fineness = fineness};
         pool->bytes_unshared += is_shared ? bytes_at(fineness) : 0;
@@ -111,18 +114,26 @@ static size_t hash_of(const struct sheet *sheet)
     return (mixed ^ mixed >> 31) * UINT64_C(0xbf58476d1ce4e5b9) >> 40;
 }
 
+static bool are_equal(const struct sheet *known, const struct sheet *sheet)
+{
+    return known && known->fineness == sheet->fineness &&
+           memcmp(known->words, sheet->words, bytes_at(sheet->fineness)) == 0;
+}
+
 void sheet_share(struct sheet_pool *pool, struct sheet_matcher *matcher, struct sheet *sheet)
 {
-    if (!sheet->fineness || sheet->words[-1] > 1)
+    if (!sheet_has_words(sheet) || sheet->words[-1] > 1)
         return;
-    struct sheet **seen = &matcher->seen[hash_of(sheet) % LENGTH_OF(matcher->seen)];
-    if (!*seen || (*seen)->fineness != sheet->fineness ||
-        memcmp((*seen)->words, sheet->words, bytes_at(sheet->fineness)) != 0) {
-        *seen = sheet;
-        return;
+    if (!are_equal(matcher->last_match, sheet)) {
+        struct sheet **seen = &matcher->seen[hash_of(sheet) % LENGTH_OF(matcher->seen)];
+        if (!are_equal(*seen, sheet)) {
+            *seen = sheet;
+            return;
+        }
+        matcher->last_match = *seen;
     }
     drop_words(pool, sheet);
-    (*seen)->may_be_shared = true;
-    (*seen)->words[-1]++;
-    *sheet = **seen;
+    matcher->last_match->may_be_shared = true;
+    matcher->last_match->words[-1]++;
+    *sheet = *matcher->last_match;
 }

@@ -12,7 +12,7 @@ static inline void plan(struct byte_counts *counts, const struct access_batch *b
     if (hint->tag == SHEET_TAG(owner, page) && !((offset | size) & ((1u << shift) - 1)) &&
         first % 8 + count <= 8) {
         raises->words[i] = hint->sheet - shift + (first & -8);
-        raises->addends[i] = EACH_COUNTER >> (64 - 8 * count) << (first % 8 * 8);
+        raises->addends[i] = ones_in_word(first, count);
     } else {
         raises->words[i] = (uintptr_t)&raises->nothing;
         raises->addends[i] = CARRY_BITS;

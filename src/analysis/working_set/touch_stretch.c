@@ -1,6 +1,8 @@
 /* Takes a stretch, in parts that end at the stops and where memory is unmapped. */
 #include "analysis/working_set/state.h"
 
+enum { CACHED_LEAVES = 256, PREFETCH_AHEAD = 12 };
+
 /* How much of a stretch is taken. */
 struct cursor {
     const struct trace_stretch *stretch;
@@ -21,11 +23,21 @@ static bool visit_active_bytes(struct working_set *set, uint64_t address, uint64
     return true;
 }
 
+/* In a large table, an access that has no hint is likely to be followed by more. */
+static void prefetch_page(const struct working_set *set, const struct trace_stretch *stretch,
+                          uint32_t access)
+{
+    const struct address_map *pages = &set->process.tables[DATA_PAGES].pages;
+    if (pages->leaf_count > CACHED_LEAVES && access < stretch->access_count)
+        __builtin_prefetch(address_map_find(pages, stretch->addresses[access] >> set->page_bits));
+}
+
 static bool take_access_slowly(struct working_set *set, struct cursor *at, uint32_t access)
 {
     const struct trace_stretch *stretch = at->stretch;
     uint64_t address = stretch->addresses[access], time = stretch->origin + stretch->times[access];
     struct visits visits = {1, time, time, set->code->sites[stretch->sites[access]].instruction};
+    prefetch_page(set, stretch, access + PREFETCH_AHEAD);
     if (!(stretch->shapes[access] & SHAPE_HOLES))
         return working_set_visit_bytes(set, DATA_PAGES, address,
                                        shape_size(stretch->shapes[access]), visits);

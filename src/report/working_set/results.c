@@ -237,6 +237,9 @@ static int note_limits(const struct content *content, const struct working_set_r
              "peaks use all %s.",
              figure_exact(series->step / setup->every).text,
              figure_exact(series->sample_count).text) ||
+        NOTE(content->tally.lacks[COUNTER_INSTRUCTIONS],
+             "the trace has only the instructions that access memory, so time and code pages count "
+             "only those.") ||
         NOTE(!is_whole,
              "the series is that of thread %d, in its own instructions; peaks, stacks, pages and "
              "locality are kept only for whole processes.",

@@ -197,6 +197,11 @@ TEST(pages_that_look_alike_share_their_counters)
     assert_one_group(sweep(2, 3, 1024, 1, 64 << 20), 2, 3 << 16);
 }
 
+TEST(pages_that_are_touched_in_one_place_take_little_memory)
+{
+    assert_one_group(sweep(3, 4, 4096 + 24, 1, 12 << 20), 3, 4 << 16);
+}
+
 TEST(running_out_of_memory_at_any_point_leaves_a_sound_state)
 {
     struct kit_stream *stream = repeating_stream(1);
@@ -224,6 +229,7 @@ int main(void)
         cmocka_unit_test(a_count_passes_2_to_the_32),
         cmocka_unit_test(five_gigabytes_take_little_memory),
         cmocka_unit_test(pages_that_look_alike_share_their_counters),
+        cmocka_unit_test(pages_that_are_touched_in_one_place_take_little_memory),
         cmocka_unit_test(running_out_of_memory_at_any_point_leaves_a_sound_state),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
