@@ -164,6 +164,23 @@ TEST(threads_have_strides_of_their_own)
     finish(&trial);
 }
 
+/* Exactly three quarters of the moves are repeats, so none may be lost. */
+TEST(a_run_goes_on_after_another_thread)
+{
+    struct kit_stream *stream = kit_create();
+    uint64_t addresses[] = {DATA, 2 * DATA};
+    for (int turn = 0; turn < 6; turn++) {
+        kit_thread(stream, turn % 2);
+        for (int at = turn / 2 * 43; at < (turn / 2 + 1) * 43; at++) {
+            kit_touch(stream, addresses[turn % 2], 8);
+            addresses[turn % 2] += at % 8 < 4 ? 64 : 96;
+        }
+    }
+    struct trial trial = try(stream);
+    assert_int_equal(trial.found.sites[0].kind, PATTERN_STRIDED);
+    finish(&trial);
+}
+
 /* As `rep`s, which take no time and so meet no review. */
 TEST(counts_pass_32_bits)
 {
@@ -243,6 +260,7 @@ int main(void)
         cmocka_unit_test(separate_loops_over_neighbouring_columns_stay_strided),
         cmocka_unit_test(frames_are_left_out_by_their_addresses),
         cmocka_unit_test(threads_have_strides_of_their_own),
+        cmocka_unit_test(a_run_goes_on_after_another_thread),
         cmocka_unit_test(counts_pass_32_bits),
         cmocka_unit_test(a_site_that_lost_its_tape_starts_anew_near_the_top),
     };
