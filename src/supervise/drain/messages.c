@@ -203,6 +203,9 @@ static void add_transfer(struct message_reader *reader, const struct message_tra
 {
     if (!(reader->records.forms.needs & NEEDS_TRANSFERS))
         return;
+    /* Else the work of an interrupted instruction would have the time of the handler's first. */
+    if (transfer->kind == TRANSFER_SIGNAL)
+        pipeline_flush(pipeline_of(reader));
     struct draft *draft = draft_with_room(pipeline_of(reader));
     draft->transfers[draft->transfer_count++] = (struct trace_transfer){
         transfer->sp, draft->time, TRACE_NONE,
