@@ -1,7 +1,3 @@
 pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET GLOBAL libarchive)
 sonde_library(analysis sonde_stream sonde_isa sonde_symbols sonde_profile Threads::Threads
     PkgConfig::ARCHIVE m)
-
-# For __has_include.
-file(GLOB listed CONFIGURE_DEPENDS */*.h)
-set_source_files_properties(list.c PROPERTIES OBJECT_DEPENDS "${listed}")

@@ -1,7 +1,3 @@
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET GLOBAL sqlite3)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET GLOBAL libzstd)
 sonde_library(profile sonde_base PkgConfig::SQLITE PkgConfig::ZSTD)
-
-# For __has_include.
-file(GLOB listed CONFIGURE_DEPENDS tables_*.h)
-set_source_files_properties(finding_table.c PROPERTIES OBJECT_DEPENDS "${listed}")

@@ -154,7 +154,8 @@ enum { STRETCH_MAX = 4096, TRACE_OVERREAD = 64 };
 /* A piece of one thread's run. The lists are in order of time. Their times are offsets: `origin`
  * plus one of them is the true time. The piece covers the offsets after `start`, up to `end`.
  * Transfers and notices may also be at `start`. Accesses and extras may also be at `end` + 1, for
- * an instruction that is still under way; its step follows in a later piece, unless it faults. */
+ * an instruction that is still under way; its step follows in a later piece, unless it faults.
+ * If a signal interrupts it, the signal's transfer is in a later piece too. */
 struct trace_stretch {
     uint64_t origin;
     uint32_t start, end;

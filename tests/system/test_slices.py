@@ -45,7 +45,8 @@ def test_times_pass_32_bits(work):
     (work.path / "long.c").write_text(
         'int main(void) { __asm__ volatile("mov $24000000, %%ecx; 1: .rept 198; nop; .endr;'
         'dec %%rcx; jnz 1b" : : : "rcx"); }')
-    report = work.count(work.build(work.path / "long.c"), options=["--working-set", "--skip", "4.5G"])
+    report = work.count(work.build(work.path / "long.c"),
+                        options=["--working-set", "--skip", "4.5G"])
     times = [sample["t"] for sample in report["working_set"]["samples"]]
     assert times[:2] == [4_500_100_000, 4_500_200_000]
     assert times[-1] == report["totals"]["instructions"] > 24_000_000 * 200

@@ -81,7 +81,8 @@ CASES = {
                "L2 source, S2 destination, L1 source+2, L1 destination+2, L1 destination+3,"
                "L1 destination+4, S1 destination+5"),
     "rep": ("mov $50, %ecx", "rep movsl", series("L4 source#, S4 destination#", range(0, 200, 4))),
-    "rep_backward": ("mov $3, %ecx; std", "rep stosq; cld", series("S8 destination#", (0, -8, -16))),
+    "rep_backward": ("mov $3, %ecx; std", "rep stosq; cld",
+                     series("S8 destination#", (0, -8, -16))),
     "rep_nothing": ("xor %ecx, %ecx", "rep movsb", ""),
     "rep_ends_early": ("mov $100, %ecx; mov %rsi, %rdi; xor %eax, %eax", "repe scasb",
                        series("L1 source#", range(41))),
@@ -141,7 +142,8 @@ def test_addresses(work, setup, kernel, expected):
 def test_fs_without_fsgsbase(work):
     setup, kernel, expected = CASES["fs"]
     program, symbols = build_frame(work, setup, kernel)
-    assert kernel_accesses(work, program, symbols, ["--no-fsgsbase"]) == 2 * parse(expected, symbols)
+    found = kernel_accesses(work, program, symbols, ["--no-fsgsbase"])
+    assert found == 2 * parse(expected, symbols)
 
 
 @AVX2

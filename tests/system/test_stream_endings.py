@@ -68,8 +68,9 @@ def test_fault(traced, faults, probe, mode):
 
 
 @pytest.mark.parametrize("threads", [1, 20])
-@pytest.mark.parametrize("kernel, needs", [("kernel", "avx"), ("crowded_kernel", "sse2"),
-                                           ("generated_kernel", "sse2"), ("wide_kernel", "avx512f")])
+@pytest.mark.parametrize("kernel, needs", [
+    ("kernel", "avx"), ("crowded_kernel", "sse2"), ("generated_kernel", "sse2"),
+    ("wide_kernel", "avx512f")])
 def test_timer(traced, kernels, kernel, needs, threads):
     if not cpu_has(needs):
         pytest.skip(f"this CPU lacks {needs}")
