@@ -5,12 +5,12 @@
 
 /* What the threads of a process share. */
 struct reuse_shared {
-    struct reuse_counts counts;
     struct reuses reuses;
+    struct reuse_counts counts;
     /* With --sample only. */
-    uint32_t distances[REUSE_BATCH], indices[REUSE_BATCH], index_count;
     uint64_t sampled_lines[REUSE_BATCH];
-    uint32_t sampled_sites[REUSE_BATCH];
+    uint32_t sampled_sites[REUSE_BATCH], distances[REUSE_BATCH];
+    uint32_t indices[REUSE_BATCH], index_count; /* 0, 1, 2... as far as they have been needed */
 };
 
 struct reuse_meter {

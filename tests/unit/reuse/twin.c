@@ -6,12 +6,19 @@
 
 typedef ARRAY(uint64_t) line_list;
 
+static void *checked(void *items)
+{
+    if (!items)
+        abort();
+    return items;
+}
+
 /* The item at an index, for which the array grows. */
 #define AT(array, index)                                                                           \
-    (((size_t)(index) >= (array)->count                                                            \
-          ? assert_non_null(array_extend(array, (index) + 1 - (array)->count))                     \
-          : (void)0),                                                                              \
-     &(array)->items[index])
+    ((__typeof__((array)->items))checked((size_t)(index) < (array)->count ||                       \
+                                                 array_extend(array, (index) + 1 - (array)->count) \
+                                             ? &(array)->items[index]                              \
+                                             : NULL))
 
 struct twin {
     struct outcome outcome;
