@@ -123,6 +123,8 @@ int feed_enter_signal(struct feed *feed, uint64_t resume_address, struct error *
         struct thread *thread = feed_present_thread(feed);
         thread->interrupted[thread->signal_depth++ % KEPT_INTERRUPTIONS] = thread->departure;
         thread->departure.node = NULL;
+        /* An unfinished instruction's work has the time of the handler's first. */
+        pipeline_flush(feed->fed.process->pipeline);
         steps_add_transfer(feed, TRANSFER_SIGNAL, NULL, 0);
     }
     return feed_status(feed, error);
