@@ -176,6 +176,23 @@ def test_a_child_starts_afresh(work):
     assert max(sample["data_pages"] for sample in own["samples"]) == child["data_peak"]
 
 
+def test_merged_runs_keep_their_own_settings(work):
+    singles = []
+    for name, page_bytes in zip(NAMES, (64, 4096)):
+        singles.append(work.count(traced(name).program, options=[
+            "--every", 1000, "--page-bytes", page_bytes, "--footprint"]))
+        work.profile.rename(work.path / name)
+    assert work.sonde("merge", "-o", work.profile, *NAMES).returncode == 0
+    merged = work.report()
+    assert [row["page_bytes"] for row in merged["working_set"]["processes"]] == [64, 4096]
+    assert merged["totals"]["unique_bytes"] == sum(one["totals"]["unique_bytes"] for one in singles)
+    for process, single in enumerate(singles):
+        chosen = work.report("--process", process)
+        assert chosen["footprint"]["coverage"] == single["footprint"]["coverage"]
+        for key in "samples", "pages", "locality":
+            assert chosen["working_set"][key] == single["working_set"][key]
+
+
 def test_a_long_series_is_coarsened_but_not_its_statistics(work):
     options = ["--every", 100, "--page-bytes", 64]
     whole = work.count(traced("arrays").program, options=options)["working_set"]

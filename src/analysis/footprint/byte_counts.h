@@ -97,10 +97,10 @@ struct raises {
 size_t byte_counts_plan_avx2(const struct byte_counts *counts, struct access_batch batch,
                              struct raises *raises);
 
-/* For counters that lie in one word. */
+/* For one to eight counters that lie in one word. */
 static inline uint64_t ones_in_word(size_t first, size_t count)
 {
-    return EACH_COUNTER >> (64 - 8 * count) << (first % 8 * 8);
+    return EACH_COUNTER >> (-8 * count % 64) << (first % 8 * 8);
 }
 
 static inline struct sheet_hint *sheet_hint_for(struct byte_counts *counts, uint32_t owner,
