@@ -136,6 +136,8 @@ static int compare_heights(const void *left, const void *right)
 static bool put_no_peaks(const struct content *content, FILE *out)
 {
     const struct working_set_results *results = working_set_of(content);
+    if (results->summary.of->sample_count == 0)
+        return section_put_text(content, out, "None.");
     if (results->summary.of->sample_count > results->setup->peak_window)
         return section_put_text(content, out, "None; a smaller --peak-threshold finds more.");
     return section_put_text(content, out,
