@@ -19,8 +19,9 @@ int profile_reader_stream(struct profile_reader *reader, const struct profile_si
                           struct error *error);
 
 /* Gives `visit` each row of an analysis's table; there are none if the table is absent. The same
- * holds as for profile_reader_stream(), and a row's thread is one of its process. Only what the
- * table's description says is checked: numbers by which findings refer to each other are not. */
+ * holds as for profile_reader_stream(), and a row's thread is of its process or a child. Only what
+ * the table's description says is checked: numbers by which findings refer to each other are not.
+ */
 int profile_reader_findings(struct profile_reader *reader, const struct table *table,
                             finding_visitor *visit, void *context, struct error *error);
 /* The same rows as an array. It belongs to the reader, with its text and blobs, and is read only

@@ -180,6 +180,13 @@ static enum row_verdict decode_field(const struct row_decoder *decoder, const st
     return ROW_SOUND;
 }
 
+/* The child of a vfork is analysed as a thread of its parent. */
+static bool shares_stream(const struct profile *profile, int64_t thread, int32_t process)
+{
+    int32_t own = profile->threads.items[thread].process;
+    return own == process || profile->processes.items[own].parent == process;
+}
+
 /* The rules that span rows. They see the fields up to and including `column`. */
 static bool fits_other_rows(const struct profile *profile, const struct table *table,
                             const struct column *column, const void *row)
@@ -187,8 +194,7 @@ static bool fits_other_rows(const struct profile *profile, const struct table *t
     if (table->home == HOME_FINDINGS && column->type == COLUMN_REFERENCE &&
         column->target == TABLE_THREADS) {
         int64_t thread = row_get(column, row).integer;
-        return thread == PROFILE_NONE ||
-               profile->threads.items[thread].process == *(const int32_t *)row;
+        return thread == PROFILE_NONE || shares_stream(profile, thread, *(const int32_t *)row);
     }
     if (table == &schema_tables[TABLE_ANALYSES] &&
         column->offset == offsetof(struct profile_analysis, end_time)) {

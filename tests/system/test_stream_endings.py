@@ -51,7 +51,7 @@ def operations(report, function):
     ("threads_end", 0), ("threads_stay", 0), ("crash", -signal.SIGILL), ("killed", -signal.SIGKILL),
     ("exec", 0), ("children", 0)])
 def test_every_ending(work, program, case, status):
-    assert work.run(program, case, options=["--cache", "--footprint"]).returncode == status
+    assert work.run(program, case, options=["--all"]).returncode == status
     report = work.report()
     assert operations(report, "touch") == THREADS * (CELLS + 1)  # and the return
     assert report.function("touch")["unique_bytes"] >= THREADS * CELLS * 8
