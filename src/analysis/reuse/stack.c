@@ -44,6 +44,7 @@ REUSE_INLINE void look_up_with(struct reuse_stack *stack, const uint64_t *lines,
 REUSE_INLINE void look_up(struct reuse_stack *stack, const struct touches *touches, size_t first,
                           size_t count, uint32_t *previous)
 {
+    reuse_stamps_foresee(&stack->stamps, touches->lines + first, count);
     if (touches->shifts)
         look_up_with(stack, touches->lines + first, count, touches->shifts + first, previous);
     else

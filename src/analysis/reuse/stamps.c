@@ -14,14 +14,28 @@ void reuse_stamps_free(struct stamps *stamps)
     address_map_free(&stamps->map);
 }
 
+void reuse_stamps_foresee(struct stamps *stamps, const uint64_t *lines, size_t count)
+{
+    const bool is_scattered = stamps->surprises > count / 8;
+    stamps->surprises = 0;
+    for (size_t i = 0; is_scattered && i < count; i++) {
+        const uint32_t *leaf = address_map_find_leaf(&stamps->map, lines[i]);
+        if (leaf)
+            __builtin_prefetch(&leaf[lines[i] % STAMP_LEAF]);
+        if (stamps->strays.count)
+            reuse_strays_prefetch(&stamps->strays, lines[i]);
+    }
+}
+
 static uint32_t *leaf_of(struct stamps *stamps, uint64_t line)
 {
+    const uint64_t number = line >> STAMP_LEAF_BITS, recent = stamps_recent_place(number);
+    stamps->surprises += stamps->recent_numbers[recent] != number;
     uint32_t *leaf = address_map_find_leaf(&stamps->map, line);
     if (!leaf &&
         stamps->map.leaf_count < FREE_LEAVES + stamps->lines_in_leaves / LINES_THAT_EARN_A_LEAF)
         leaf = address_map_add_leaf(&stamps->map, line);
     if (leaf) {
-        const uint64_t number = line >> STAMP_LEAF_BITS, recent = stamps_recent_place(number);
         stamps->recent_numbers[recent] = number;
         stamps->recent_origins[recent] = (uintptr_t)leaf - number * STAMP_LEAF * sizeof *leaf;
     }

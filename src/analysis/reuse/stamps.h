@@ -19,12 +19,15 @@ struct stamps {
     struct address_map map;
     size_t lines_in_leaves;
     struct strays strays;
-    bool has_failed; /* memory ran out, and a stamp was lost */
+    size_t surprises; /* lines whose leaves were not recent, since reuse_stamps_foresee() */
+    bool has_failed;  /* memory ran out, and a stamp was lost */
 };
 
 /* `stamps` must start as zeros. */
 void reuse_stamps_init(struct stamps *stamps, struct budget *budget);
 void reuse_stamps_free(struct stamps *stamps);
+/* Prefetches the stamps of the lines to come, if the last ones were scattered widely. */
+void reuse_stamps_foresee(struct stamps *stamps, const uint64_t *lines, size_t count);
 /* The rare part of stamps_swap(). */
 uint32_t reuse_stamps_swap_slowly(struct stamps *stamps, uint64_t line, uint32_t stamp);
 

@@ -11,12 +11,24 @@ static struct stray_shard *shard_of(struct strays *strays, uint64_t line)
     return &strays->shards[hash_of(line) >> (64 - STRAY_SHARD_BITS)];
 }
 
+static size_t home_of(const struct stray_shard *shard, uint64_t line)
+{
+    return (hash_of(line) << STRAY_SHARD_BITS >> 32) * shard->capacity >> 32;
+}
+
+/* A probe often runs on into the next cache line. */
+void reuse_strays_prefetch(struct strays *strays, uint64_t line)
+{
+    const struct stray_shard *shard = shard_of(strays, line);
+    const uintptr_t home = (uintptr_t)shard->items + home_of(shard, line) * sizeof *shard->items;
+    __builtin_prefetch((const void *)home);
+    __builtin_prefetch((const void *)(home + 64));
+}
+
 /* The line's item, or the free one where it belongs. */
 static struct stray *probe(const struct stray_shard *shard, uint64_t line)
 {
-    struct stray *end = shard->items + shard->capacity;
-    struct stray *at =
-        shard->items + ((hash_of(line) << STRAY_SHARD_BITS >> 32) * shard->capacity >> 32);
+    struct stray *end = shard->items + shard->capacity, *at = shard->items + home_of(shard, line);
     while (at->stamp != STRAY_FREE && at->line != line)
         at = at + 1 == end ? shard->items : at + 1;
     return at;

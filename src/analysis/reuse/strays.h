@@ -27,6 +27,7 @@ struct strays {
     size_t count;
 };
 
+void reuse_strays_prefetch(struct strays *strays, uint64_t line);
 /* Gives the line a stamp, and tells the one it had, or 0. False if memory ran out. */
 bool reuse_strays_swap(struct strays *strays, struct budget *budget, uint64_t line, uint32_t stamp,
                        uint32_t *previous);
