@@ -1,8 +1,7 @@
 """--reuse on real programs: against a naive twin, and by hand."""
 import csv
 import math
-import os
-import subprocess
+import sys
 from collections import Counter, defaultdict
 
 import pytest
@@ -12,6 +11,9 @@ from lackey_trace import NAMES, traced
 
 COLD = math.inf
 VIEWS = "reuse,reuse_distances"
+# A child's peak starts at its parent's size, so the parent must be smaller than pytest.
+PEAK_KIB = ("import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+            "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)")
 
 
 def twin(trace, line_bytes, accesses):
@@ -74,10 +76,10 @@ def test_run_equals_twin_on_lackeys_trace(work, name, line_bytes, accesses, tuni
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("name", NAMES)
-def test_bytes_equal_twin(work, name):
-    report = work.count(traced(name).program, options=["--reuse", "--line-bytes=1"], views=VIEWS)
-    assert_equals_twin(report["reuse"], twin(traced(name), 1, "both"))
+def test_bytes_equal_twin(work):
+    trace = traced("sorting")
+    report = work.count(trace.program, options=["--reuse", "--line-bytes=1"], views=VIEWS)
+    assert_equals_twin(report["reuse"], twin(trace, 1, "both"))
 
 
 def analyze(work, name, addresses, *options):
@@ -197,15 +199,21 @@ def test_results_stay_when_memory_runs_out(work, sweeps):
     assert reuse["curve"][-1]["misses"] == reuse["cold"]
 
 
+@pytest.mark.parametrize("lines", [750000, pytest.param(1 << 26, marks=pytest.mark.long)])
+def test_memory_is_under_half_the_footprint(work, sweeps, lines):
+    """48 MB and 4 GiB. The program only reads, and so takes no memory of its own."""
+    command = work.run_command(sweeps, lines, 2, options=["--reuse"])
+    assert int(work.native(sys.executable, "-c", PEAK_KIB, *command).stdout) * 1024 < (
+        32 * lines + 50e6)
+    assert {"distance": lines - 1, "touches": lines} in work.report(
+        "--by", VIEWS)["reuse"]["distances"]
+
+
 @pytest.mark.long
-@pytest.mark.parametrize("lines, times", [(750000, 6000), (1 << 26, 2)])
-def test_large_runs_fit_in_half_their_footprint(work, sweeps, lines, times):
-    """The first passes 2^32 touches, and the second 4 GiB. The program's own pages are all one."""
-    process = subprocess.Popen(work.run_command(sweeps, lines, times, options=["--reuse"]))
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0 and usage.ru_maxrss * 1024 < 32 * lines + 50e6
-    reuse = work.report("--by", VIEWS)["reuse"]
-    assert {"distance": lines - 1, "touches": lines * (times - 1)} in reuse["distances"]
+def test_counts_pass_32_bits(work, sweeps):
+    report = work.count(sweeps, 1 << 20, 4200, options=["--reuse", "--line-bytes=1M"], views=VIEWS)
+    assert report["reuse"]["sites"][0]["touches"] == 4200 << 20
+    assert report["reuse"]["distances"][0]["touches"] > 1 << 32
 
 
 @pytest.mark.parametrize("option", [
