@@ -9,7 +9,7 @@ enum { LINE = 64, SCATTERED_SHARE = 8 };
 int main(int argc, char **argv)
 {
     size_t lines = (argc > 1 ? strtoul(argv[1], NULL, 10) : 48) * 1000000 / LINE;
-    volatile char *bytes = malloc(lines * LINE);
+    volatile char *bytes = lines ? malloc(lines * LINE) : NULL;
     if (!bytes)
         return 1;
     for (int pass = 0; pass < 2; pass++)

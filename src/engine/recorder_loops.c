@@ -76,7 +76,7 @@ const uint8_t *recorder_enter_listing_loop(struct recorder *recorder,
     emit_loop_words(recorder, listed);
     emit_pending(recorder, recorder->scratch);
     memset(recorder->registers, 0, sizeof recorder->registers);
-    recorder->listed = point->loop_register = listed;
+    point->loop_register = recorder->listed = listed;
     recorder->fixed_words = recorder->block.word_count;
     point->scratch_register = recorder->scratch;
     point->record = RECORD_LISTING;

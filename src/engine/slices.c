@@ -129,11 +129,12 @@ void slices_refuel(struct thread *thread)
 {
     if (mode != MODE_METERS)
         return;
-    uint64_t promised = 0, threads = 0;
+    uint64_t promised = 0, threads = 1;
     for (const struct thread *other = thread_next(NULL); other; other = thread_next(other)) {
+        if (other == thread)
+            continue;
         /* A loop may also be running on a charge that it has paid. */
-        if (other != thread)
-            promised += LEAST_FUEL + (other->fuel > 0 ? other->fuel : 0);
+        promised += LEAST_FUEL + (other->fuel > 0 ? other->fuel : 0);
         threads++;
     }
     uint64_t done = instructions_so_far(), skip = rings_orders()->skip;

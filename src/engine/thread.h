@@ -68,6 +68,7 @@ struct thread_ring {
 /* Tables that turn one byte of a mask into units; see measure.h. */
 enum { UNIT_TABLE_COUNT = 7 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): switch.S fixes the order */
 struct thread {
     /* The guest's state while the engine runs. */
     uint64_t registers[REGISTER_COUNT], flags, fs_base;

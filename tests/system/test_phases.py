@@ -110,7 +110,9 @@ def test_bad_settings_are_refused(work, option, value):
 
 def test_live_kernels_a_b_a_c_b(work):
     program = work.build("phases/abacb.c", "-O1", "-g")
-    report = work.count(program, options=["--phases", "--working-set", "--reuse", "--cache"])
+    # The loader reads a large environment for long enough to found a phase.
+    report = work.count(program, options=["--phases", "--working-set", "--reuse", "--cache"],
+                        env={})
     phases = report["phases"]
     assert [phase for phase, _ in itertools.groupby(phases["trace"]) if phase >= 0] == [
         0, 1, 0, 2, 1]
