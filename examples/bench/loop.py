@@ -1,4 +1,5 @@
 """A few seconds of CPython's interpreter: arithmetic, calls, strings and a dictionary."""
+import sys
 
 
 def churn(count: int) -> int:
@@ -10,4 +11,4 @@ def churn(count: int) -> int:
     return total
 
 
-print(churn(15_000_000))
+print(churn(int(sys.argv[1])))
