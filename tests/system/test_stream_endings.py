@@ -87,6 +87,13 @@ def test_real_programs(traced):
     assert_functions_agree(traced)
 
 
+def test_allocations_keep_their_place_among_threads(work, program):
+    objects = work.count(program, "handover", options=["--objects"])["objects"]["list"]
+    assert sorted((row["allocator"], row["loads"], row["stores"]) for row in objects
+                  if row["function"] == "case_handover") == [("calloc", 4000, 4000),
+                                                             ("malloc", 4000, 4000)]
+
+
 def cpu_ticks(pid):
     with open(f"/proc/{pid}/stat") as status:
         return int(status.read().rpartition(")")[2].split()[11])

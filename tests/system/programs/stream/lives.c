@@ -135,3 +135,37 @@ CASE(team)
     join_thread(threads[0]);
     join_thread(threads[1]);
 }
+
+enum { PARCELS = 1000, PARCEL_WORDS = 8 };
+
+static long *_Atomic mailbox;
+
+static void *read_and_free(void *unused)
+{
+    for (int i = 0; i < PARCELS; i++) {
+        while (!mailbox)
+            sched_yield();
+        volatile long *parcel = mailbox;
+        for (int word = 0; word < PARCEL_WORDS; word++)
+            parcel[word];
+        mailbox = NULL;
+        free((long *)parcel);
+    }
+    return unused;
+}
+
+/* Two allocation sites take turns with the same few addresses. */
+CASE(handover)
+{
+    pthread_t reader = start_thread(read_and_free, NULL);
+    for (int i = 0; i < PARCELS; i++) {
+        volatile long *parcel =
+            i % 2 ? malloc(PARCEL_WORDS * sizeof(long)) : calloc(PARCEL_WORDS, sizeof(long));
+        for (int word = 0; word < PARCEL_WORDS; word++)
+            parcel[word] = word;
+        while (mailbox)
+            sched_yield();
+        mailbox = (long *)parcel;
+    }
+    join_thread(reader);
+}
