@@ -58,7 +58,7 @@ static bool add_notes(const struct process_findings *findings, size_t count, pro
     for (size_t at = 0; at < count && is_added; at++)
         is_added = add_new_notes(findings_notes(findings[at].findings), &seen, kept);
     if (is_added && intern_count(&seen) > MOST_NOTES)
-        is_added = profile_strings_add(kept, "%zu more notes of the analyses are left out",
+        is_added = profile_strings_add(kept, "%zu more notes of the analyses are left out.",
                                        intern_count(&seen) - MOST_NOTES);
     intern_free(&seen);
     return is_added;

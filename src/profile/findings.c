@@ -125,15 +125,10 @@ int findings_add(struct findings *findings, const struct table *table, const voi
 
 int findings_note(struct findings *findings, struct error *error, const char *format, ...)
 {
-    char *note;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&note, format, arguments);
+    bool is_added = profile_strings_add_from(&findings->notes, format, arguments);
     va_end(arguments);
-    if (length < 0)
-        return error_no_memory(error);
-    bool is_added = profile_strings_add(&findings->notes, "%s", note);
-    free(note);
     return is_added ? 0 : error_no_memory(error);
 }
 

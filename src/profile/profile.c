@@ -3,19 +3,24 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-bool profile_strings_add(profile_strings *strings, const char *format, ...)
+bool profile_strings_add_from(profile_strings *strings, const char *format, va_list arguments)
 {
     char *string;
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vasprintf(&string, format, arguments);
-    va_end(arguments);
-    if (length < 0)
+    if (vasprintf(&string, format, arguments) < 0)
         return false;
     if (array_push(strings, string))
         return true;
     free(string);
     return false;
+}
+
+bool profile_strings_add(profile_strings *strings, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    bool is_added = profile_strings_add_from(strings, format, arguments);
+    va_end(arguments);
+    return is_added;
 }
 
 void profile_strings_free(profile_strings *strings)

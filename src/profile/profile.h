@@ -6,6 +6,7 @@
  * bytes, all from malloc. */
 #pragma once
 
+#include <stdarg.h>
 #include <stdint.h>
 
 #include "base/array.h"
@@ -18,6 +19,8 @@ typedef ARRAY(char *) profile_strings;
 /* False if memory ran out. */
 bool profile_strings_add(profile_strings *strings, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+bool profile_strings_add_from(profile_strings *strings, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
 void profile_strings_free(profile_strings *strings);
 
 struct profile_cache {

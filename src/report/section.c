@@ -62,18 +62,13 @@ bool section_selects_thread(const struct content *content, int32_t thread)
 
 int section_note(const struct content *content, struct error *error, const char *format, ...)
 {
-    char *text;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    if (length < 0)
-        return error_no_memory(error);
     /* Sections see the content as constant, but it is still being made while they load. */
-    if (array_push(&((struct content *)content)->notes, text))
-        return 0;
-    free(text);
-    return error_no_memory(error);
+    bool is_added =
+        profile_strings_add_from(&((struct content *)content)->notes, format, arguments);
+    va_end(arguments);
+    return is_added ? 0 : error_no_memory(error);
 }
 
 int section_damaged(const struct content *content, const char *fault, struct error *error)

@@ -50,7 +50,7 @@ struct section {
     size_t state_size;
     int (*load)(const struct content *content, void *state, struct error *error);
     void (*release)(void *state);
-    /* A line or two for the summary after a run, without "sonde: ". May be NULL. */
+    /* One whole line, or none, for the summary after a run, without "sonde: ". May be NULL. */
     void (*summarize)(const struct content *content, FILE *out);
 };
 

@@ -57,14 +57,26 @@ static void on_order(const struct content *content, const struct coverage *cover
             "merged");
 }
 
+/* Only the child of a vfork has no results where its parent has: they are among the parent's. */
+static bool is_in_parent(const struct profile *profile, const struct coverage *coverage,
+                         size_t index)
+{
+    const struct profile_process *process = &profile->processes.items[index];
+    return !coverage->processes[index] && process->parent != PROFILE_NONE &&
+           coverage->processes[process->parent] &&
+           profile->processes.items[process->parent].pid != process->pid;
+}
+
 static void on_gaps(const struct content *content, const struct coverage *coverage, char *text)
 {
     const struct profile *profile = content->profile;
-    size_t selected = 0;
-    for (size_t i = 0; i < profile->processes.count; i++)
+    size_t selected = 0, covered = coverage->process_count;
+    for (size_t i = 0; i < profile->processes.count; i++) {
         selected += content->tally.selection.processes[i];
-    if (coverage->process_count < selected)
-        SAY("results are from only %zu of the %zu processes", coverage->process_count, selected);
+        covered += content->tally.selection.processes[i] && is_in_parent(profile, coverage, i);
+    }
+    if (covered < selected)
+        SAY("results are from only %zu of the %zu processes", covered, selected);
 }
 
 static void on_series(const struct content *content, const struct coverage *coverage, char *text)
@@ -122,6 +134,7 @@ static void say(remark *make, const struct content *content, size_t index, char 
 static bool add_remark(struct content *content, remark *make, size_t index)
 {
     char text[SENTENCE_SIZE], other[SENTENCE_SIZE], names[NAMES_SIZE] = "";
+    size_t sharers = 0;
     say(make, content, index, text);
     for (size_t i = 0; *text && i < content->coverages.count; i++) {
         say(make, content, i, other);
@@ -129,10 +142,13 @@ static bool add_remark(struct content *content, remark *make, size_t index)
             continue;
         if (i < index)
             return true;
+        sharers++;
         snprintf(names + strlen(names), sizeof names - strlen(names), "%s--%s", *names ? ", " : "",
                  content->coverages.items[i].section->analysis);
     }
-    return !*text || profile_strings_add(&content->notes, "For %s: %s.", names, text);
+    bool is_of_all = sharers > 2 && sharers == content->coverages.count;
+    return !*text || profile_strings_add(&content->notes, "For %s: %s.",
+                                         is_of_all ? "all analyses" : names, text);
 }
 
 bool section_notes_collect(struct content *content)

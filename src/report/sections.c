@@ -20,13 +20,20 @@ static bool is_same_process(const struct profile *profile, int32_t later, int32_
     return later == earlier;
 }
 
-/* `env ./app` and a script that ends in exec stand for the program that they start. Slices are
- * equally long, so the later program wins a tie. */
+/* `env ./app` and a script that ends in exec stand for the program that they start, however short
+ * that is. Slices are equally long, so the later program wins a tie. */
+static bool stands_for(uint64_t earlier_length, uint64_t later_length)
+{
+    enum { LONGEST_WRAPPER = 10 * 1000 * 1000 };
+    return later_length >= earlier_length || (later_length && earlier_length <= LONGEST_WRAPPER);
+}
+
 static void offer_series(struct coverage *coverage, const struct profile *profile,
                          const struct profile_analysis *analysis)
 {
     if (coverage->process != PROFILE_NONE &&
-        (analysis->end_time - analysis->start_time < coverage->end_time - coverage->start_time ||
+        (!stands_for(coverage->end_time - coverage->start_time,
+                     analysis->end_time - analysis->start_time) ||
          !is_same_process(profile, analysis->process, coverage->process)))
         return;
     coverage->process = analysis->process;
@@ -180,4 +187,5 @@ void report_put_section_views(FILE *out)
     fputs("Each analysis has a name for all its views, and one for each:\n", out);
     EACH_SECTION (section)
         put_views(*section, out);
+    fputs("A few single views are for some formats only; the analysis's name suits all.\n", out);
 }

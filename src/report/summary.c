@@ -163,11 +163,10 @@ static bool put_section(const struct content *content, const struct section *sec
         return false;
     section->summarize(content, buffer);
     bool made = fclose(buffer) == 0 && text;
-    for (char *rest = made ? text : NULL, *line; (line = strsep(&rest, "\n"));) {
-        if (!*line)
-            continue;
+    if (made && size) {
+        text[size - 1] = '\0'; /* any other line break is in a name, and is escaped */
         fputs("sonde: ", out);
-        printable_put(line, out);
+        printable_put(text, out);
         fprintf(out, "%s\n", sections_mark_text(content, section->views[0]).text);
     }
     free(text);

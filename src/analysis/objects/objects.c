@@ -162,7 +162,7 @@ static int store_settings(const struct objects *objects, struct findings *findin
     if (objects->layout.lost_tag_count &&
         findings_note(findings, error,
                       "%" PRIu64 " of the data tags had no effect: outside a known heap block, "
-                      "mapping or global variable, a tag needs a size",
+                      "mapping or global variable, a tag needs a size.",
                       objects->layout.lost_tag_count))
         return -1;
     struct object_setting_row row = {.cache_levels = cache_level_count(objects->context.leader)};

@@ -44,8 +44,8 @@ static int note_gaps(const struct pipeline *pipeline, struct findings *findings,
     if (pipeline->is_slice && !pipeline->has_failed &&
         route_clock(pipeline) == pipeline->slice_start)
         return findings_note(findings, error,
-                             "a process never reached the slice: it ran too few instructions, "
-                             "or did not enter the region that often");
+                             "A process never reached the slice: it ran too few instructions, "
+                             "or did not enter the region that often.");
     return 0;
 }
 

@@ -189,16 +189,16 @@ static int note_gaps(const struct content *content, const struct merged_paths *m
         if (path->kind == CALL_PATH_OVER_LIMIT &&
             section_note(
                 content, error,
-                "call paths were too many (see --max-paths) or too deep: %s of the "
+                "Call paths were too many (see --max-paths) or too deep: %s of the "
                 "instructions are listed by function only, under \"(past the limit)\", and "
-                "inclusive counts are lower bounds",
+                "inclusive counts are lower bounds.",
                 share.text))
             return -1;
         if (path->kind == CALL_PATH_UNKNOWN_CALLERS &&
             section_note(
                 content, error,
-                "the outer callers of %s of the instructions are unknown, as after a fork, "
-                "in a slice or on a coroutine's stack; their inclusive counts lack that work",
+                "The outer callers of %s of the instructions are unknown, as after a fork, "
+                "in a slice or on a coroutine's stack; their inclusive counts lack that work.",
                 share.text))
             return -1;
     }
@@ -220,8 +220,8 @@ static void release(void *state)
 static void summarize(const struct content *content, FILE *out)
 {
     const struct merged_paths *merged = merged_of(content);
-    fprintf(out, "call paths: %s, through %s functions\n", figure_exact(merged->paths.count).text,
-            figure_exact(merged->functions.count).text);
+    fprintf(out, "call paths: %s, through %s function%s\n", figure_exact(merged->paths.count).text,
+            figure_exact(merged->functions.count).text, merged->functions.count == 1 ? "" : "s");
 }
 
 const struct section call_paths_section = {

@@ -338,15 +338,15 @@ static int load(const struct content *content, void *state, struct error *error)
         return -1;
     if (merged->has_mixed_levels &&
         section_note(content, error,
-                     "the misses of objects are summed over caches with different numbers of "
-                     "levels; choose one with --process or --rank"))
+                     "The misses of objects are summed over caches with different numbers of "
+                     "levels; choose one with --process or --rank."))
         return -1;
     if (merged->unowned_in_children <=
         (merged->total[TRAFFIC_LOADS] + merged->total[TRAFFIC_STORES]) / 100)
         return 0;
     return section_note(content, error,
-                        "in a forked child, blocks that the parent allocated count as \"(no "
-                        "object)\"");
+                        "In a forked child, blocks that the parent allocated count as \"(no "
+                        "object)\".");
 }
 
 static void release(void *state)

@@ -83,7 +83,7 @@ void phases_summarize(const struct content *content, FILE *out)
     if (!shown->is_found)
         return;
     if (!intervals) {
-        fputs("no phases: the run is shorter than one interval\n", out);
+        fputs("no phases: less than one interval was analysed\n", out);
         return;
     }
     fprintf(out, "%zu phase%s in %s interval%s", shown->count, plural(shown->count),

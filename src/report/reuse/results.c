@@ -21,7 +21,9 @@ static int read_table(struct loading *loading, const struct table *table, enum s
 static int take_first_setting(void *context, const void *row, struct error *error)
 {
     (void)error;
-    ((struct loading *)context)->results->setting = *(const struct reuse_setting *)row;
+    struct reuse_setting *setting = &((struct loading *)context)->results->setting;
+    if (!setting->line_bytes)
+        *setting = *(const struct reuse_setting *)row;
     return 0;
 }
 
@@ -43,8 +45,14 @@ static int load_settings(struct loading *loading, struct error *error)
     if (!(results->processes = calloc(content->profile->processes.count, sizeof(bool))))
         return error_no_memory(error);
     if (read_table(loading, &reuse_settings_table, OF_SERIES_PROCESS, take_first_setting, error) ||
+        read_table(loading, &reuse_settings_table, OF_ALL_PROCESSES, take_first_setting, error) ||
         read_table(loading, &reuse_settings_table, OF_ALL_PROCESSES, take_setting, error))
         return -1;
+    /* A process for which memory ran out at once has no rows. */
+    results->is_empty =
+        !results->setting.line_bytes && section_coverage(content, &reuse_section)->is_cut_short;
+    if (results->is_empty)
+        results->setting.line_bytes = 1;
     if (__builtin_popcountll(results->setting.line_bytes) != 1)
         return section_damaged(content, "it has no proper line size for --reuse", error);
     if (loading->other_processes == 0)

@@ -18,6 +18,7 @@ struct reuse_part {
 typedef ARRAY(struct reuse_part) reuse_parts;
 
 struct reuse_results {
+    bool is_empty; /* not even the setting is known; the one here only serves the arithmetic */
     struct reuse_setting setting;
     bool *processes;       /* those that are covered and have that setting */
     bool has_some_threads; /* only; the exact histogram and the sites are of all */

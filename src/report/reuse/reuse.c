@@ -11,8 +11,13 @@ static void describe_summary(const struct content *content, size_t index, struct
 {
     (void)index;
     const struct reuse_results *results = reuse_results_of(content);
-    row_count(row, results->setting.line_bytes);
-    row_text(row, reuse_access_names[results->setting.accesses]);
+    if (results->is_empty) {
+        row_absent(row);
+        row_absent(row);
+    } else {
+        row_count(row, results->setting.line_bytes);
+        row_text(row, reuse_access_names[results->setting.accesses]);
+    }
     row_count(row, results->totals.touches);
     row_count(row, cold_of(results));
     const uint64_t middles[] = {results->median, results->deviation};
@@ -99,7 +104,7 @@ static struct plot_point curve_point(const void *context, size_t size)
 
 static size_t count_sizes(const struct content *content)
 {
-    return reuse_results_of(content)->sizes;
+    return reuse_results_of(content)->is_empty ? 0 : reuse_results_of(content)->sizes;
 }
 
 static void describe_size(const struct content *content, size_t size, struct row *row)
@@ -126,6 +131,8 @@ static const struct view view_curve;
 static bool put_curve(const struct content *content, size_t top, FILE *out)
 {
     const struct reuse_results *results = reuse_results_of(content);
+    if (!results->totals.touches)
+        return section_put_text(content, out, "Nothing was touched.");
     plot_curve(content,
                &(struct plot){"cache size", "miss ratio", SHOW_SIZE, SHOW_PERCENT,
                               .count = results->sizes, .context = results, .point = curve_point},

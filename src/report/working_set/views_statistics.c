@@ -13,7 +13,7 @@
     {key "distinct_pages", NULL, SHOW_COUNT, NULL},                                                \
     {NULL, heading "mean", SHOW_SIZE, NULL},                                                       \
     {NULL, heading "peak", SHOW_SIZE, NULL},                                                       \
-    {NULL, heading "in all", SHOW_SIZE, NULL}
+    {NULL, heading "total", SHOW_SIZE, NULL}
 /* clang-format on */
 
 static void row_if(struct row *row, bool is_known, double real)

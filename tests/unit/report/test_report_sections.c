@@ -145,7 +145,7 @@ static int write_files(const struct content *content, FILE *out, struct report_f
 static void summarize(const struct content *content, FILE *out)
 {
     (void)content;
-    fputs("two\nlines\033", out);
+    fputs("two\nlines\033\n", out);
 }
 
 static const struct view_column added_columns[] = {{"toys", "toys", SHOW_COUNT, NULL}, {0}};
@@ -238,7 +238,7 @@ static void test_text_and_csv(void **state)
     assert_contains(trial_report(trial, REPORT_CSV, "toy"),
                     "index,value,estimate,slice,cut_short,approximate,profile_snapshot,profile_"
                     "notes\r\n0,-1,0,0,0,0,0,1\r\n");
-    assert_contains(trial_summary(trial, report_summary), "sonde: two\nsonde: lines\\x1b\n");
+    assert_contains(trial_summary(trial, report_summary), "sonde: two\\x0alines\\x1b\n");
 }
 
 static void test_marks_in_every_format(void **state)
@@ -256,7 +256,7 @@ static void test_marks_in_every_format(void **state)
     assert_contains(trial->aside, "For --toy-box: estimated from samples");
     assert_contains(trial_summary(trial, report_summary),
                     "memory ran out after 2,150 instructions of process 1");
-    assert_contains(trial->out, "sonde: two [estimate, slice, cut short, approximate]\n");
+    assert_contains(trial->out, "lines\\x1b [estimate, slice, cut short, approximate]\n");
     assert_contains(trial_report(trial, REPORT_TEXT, "totals"), "6.14 k   [estimate, slice,");
     ADD(&trial->options.filter.ranks, 0, 0);
     assert_contains(trial_report(trial, REPORT_TEXT, NULL), "\nToy\n");
@@ -287,6 +287,8 @@ static void test_series_follow_exec_but_not_fork(void **state)
     analysis->end_time = 1609;
     assert_series_process(trial, "3");
     analysis->end_time = 10;
+    assert_series_process(trial, "3");
+    profile->analyses.items[0].end_time = 10000001; /* too long for a wrapper */
     assert_series_process(trial, "0");
     ADD(&trial->options.filter.threads, 2, 2);
     assert_series_process(trial, "1");
