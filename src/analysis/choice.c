@@ -90,7 +90,7 @@ static int take_memory_limit(void *choice, const char *text, struct error *error
 
 static const struct analysis_option common_options[] = {
     {"all", NULL, "all the analyses", take_all},
-    {"sample", NULL, "estimate where that is faster; the counters stay exact", take_sample},
+    {"sample", NULL, "let --reuse estimate, which is faster; all else stays exact", take_sample},
     {"skip", "N", "start the analyses after N instructions of each process [0]", take_skip},
     {"length", "N", "end them N instructions later [at the end]", take_length},
     {"slice-region", "NAME", "analyse only one entry of this region", take_region},

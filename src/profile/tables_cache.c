@@ -3,7 +3,7 @@
 #define ROW struct cache_model_row
 FINDING_TABLE(cache_models, FINDING_RANGE(source, CACHE_OF_HOST, CACHE_BY_DEFAULT),
               FINDING_RANGE(line_bytes, 1, CACHE_MOST_LINE_BYTES),
-              FINDING_RANGE(share, 1, INT32_MAX), FINDING_RANGE(weight, 1, INT32_MAX));
+              FINDING_RANGE(share, 1, INT32_MAX));
 #undef ROW
 
 #define ROW struct cache_level_row

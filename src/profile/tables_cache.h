@@ -1,4 +1,4 @@
-/* What --cache found. docs/cache.md defines the numbers. With --sample they are already scaled. */
+/* What --cache found. docs/cache.md defines the numbers. */
 #pragma once
 
 #include "profile/finding_table.h"
@@ -13,8 +13,7 @@ struct cache_model_row {
     int32_t process;
     enum cache_source source;
     uint32_t line_bytes;
-    uint32_t share;  /* --share */
-    uint32_t weight; /* one set in so many was simulated */
+    uint32_t share; /* --share */
 };
 
 /* In order. The size is what the process has of it, after --share. */

@@ -151,13 +151,6 @@ def test_lines_that_another_thread_wrote_are_remote_hits(work):
     assert cache["approximate"]
 
 
-def test_sample_is_marked_and_close(work):
-    cache = run_kernels(work, "--sample")
-    assert cache["estimate"]
-    assert function(cache, "copy")["accesses"] == 2 * MIB // 8 + 1
-    assert function(cache, "copy")["l3_bytes_read"] == pytest.approx(2 * MIB, abs=8 * LINE)
-
-
 def test_the_hosts_caches_are_the_default(work):
     report = work.count("true", options=["--cache"])
     host = [cache["bytes"] for cache in report["runs"][0]["caches"]

@@ -101,3 +101,13 @@ def test_threads_with_sampling(work, team):
 def test_a_name_cannot_break_a_line_of_the_summary(work, team):
     summary = succeed(work, "run", "--objects", "-o", work.profile, "--", team).stderr
     assert "two\\x0alines" in summary
+
+
+def test_cache_stays_exact_with_sample(work):
+    """A sample of the sets would see all of these misses or none."""
+    program = work.build("together/column.S", "-nostdlib", "-static")
+    report = work.count(program, options=["--cache-levels", "32K:8", "--objects", "--sample"])
+    (level,) = report["cache"]["levels"]
+    assert level["accesses"] == level["misses"] == 2000000
+    assert sum(row["l1_misses"] for row in report["objects"]["list"]) == 2000000
+    assert not report["cache"]["estimate"] and not report["objects"]["estimate"]

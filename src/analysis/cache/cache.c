@@ -50,7 +50,6 @@ static void *create(const struct analysis_context *context)
     model->settings = context->settings;
     model->budget = context->budget;
     model->line_bits = model->sieve.line_bits = __builtin_ctz(model->settings->line_bytes);
-    model->sieve.samples = model->settings->samples;
     /* No set may be in two groups. */
     model->sieve.group_mask =
         (1U << __builtin_ctz(model->settings->levels[0].sets | CACHE_MOST_GROUPS)) - 1;
@@ -124,7 +123,7 @@ void cache_keep_misses(void *state)
 struct cache_misses cache_last_misses(const void *state)
 {
     const struct cache_model *model = state;
-    return (struct cache_misses){model->misses.items, model->miss_count, cache_weight(model)};
+    return (struct cache_misses){model->misses.items, model->miss_count};
 }
 
 unsigned cache_level_count(const void *state)

@@ -15,12 +15,6 @@ static int add_notes(const struct cache_model *model, struct findings *findings,
                       "The host did not tell the ways of all its caches, so --cache took 8 for the "
                       "first level and 16 for the others where they were missing."))
         return -1;
-    if (model->context->common->samples && !settings->samples)
-        return findings_note(
-            findings, error,
-            "--cache did not sample, and is exact: sampling needs a multiple of %d "
-            "sets in each small level.",
-            CACHE_SAMPLE_SPAN);
     return 0;
 }
 
@@ -34,8 +28,7 @@ static int add_hierarchy(const struct cache_model *model, struct findings *findi
         if (findings_add(findings, &cache_levels_table, &row, error))
             return -1;
     }
-    struct cache_model_row row = {0, settings->source, settings->line_bytes, settings->share,
-                                  cache_weight(model)};
+    struct cache_model_row row = {0, settings->source, settings->line_bytes, settings->share};
     return findings_add(findings, &cache_models_table, &row, error);
 }
 
@@ -51,11 +44,11 @@ static struct cache_site_row site_row(const struct cache_model *model, uint32_t 
         .non_temporal_bytes = oddities->non_temporal_bytes,
         .accesses = model->operations.items[site] + oddities->further_lines,
     };
-    for (unsigned i = 0, weight = cache_weight(model); i < model->settings->level_count; i++) {
+    for (unsigned i = 0; i < model->settings->level_count; i++) {
         struct cache_traffic traffic = cache_traffic_of(model->outcomes.items[site].levels[i]);
-        row.misses[i] = traffic.misses * weight;
-        row.write_backs[i] = traffic.write_backs * weight;
-        row.remote_hits[i] = (oddities->remote[i] - oddities->remote[i + 1]) * weight;
+        row.misses[i] = traffic.misses;
+        row.write_backs[i] = traffic.write_backs;
+        row.remote_hits[i] = oddities->remote[i] - oddities->remote[i + 1];
     }
     return row;
 }
@@ -75,14 +68,10 @@ static int add_phase(const struct cache_model *model, int32_t phase, struct find
                      struct error *error)
 {
     const struct cache_totals *totals = &model->phases.items[phase + 1];
-    uint64_t accesses = totals->accesses, weight = cache_weight(model);
+    uint64_t accesses = totals->accesses;
     for (unsigned i = 0; totals->accesses && i < model->settings->level_count; i++) {
-        struct cache_phase_row row = {0,
-                                      phase,
-                                      i + 1,
-                                      accesses,
-                                      totals->levels[i].misses * weight,
-                                      totals->levels[i].write_backs * weight};
+        struct cache_phase_row row = {
+            0, phase, i + 1, accesses, totals->levels[i].misses, totals->levels[i].write_backs};
         if (findings_add(findings, &cache_phases_table, &row, error))
             return -1;
         accesses = row.misses;
@@ -94,8 +83,6 @@ int cache_collect(void *state, uint64_t time, struct findings *findings, struct 
 {
     (void)time;
     const struct cache_model *model = state;
-    if (model->settings->samples)
-        findings_mark_estimate(findings);
     if (add_notes(model, findings, error) || add_hierarchy(model, findings, error) ||
         add_sites(model, findings, error))
         return -1;

@@ -16,7 +16,6 @@ struct cache_miss {
 struct cache_misses {
     const struct cache_miss *items; /* in the stream's order */
     size_t count;
-    uint32_t weight; /* how many misses each stands for: 1, or more with --sample */
 };
 
 /* Misses are listed only after this call, which must come before the first piece. */

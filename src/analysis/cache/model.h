@@ -94,11 +94,6 @@ struct cache_model {
     struct cache_touches touches;
 };
 
-static inline uint32_t cache_weight(const struct cache_model *model)
-{
-    return model->settings->samples ? CACHE_SAMPLE_WEIGHT : 1;
-}
-
 static inline uint64_t cache_lane_address(const struct trace_lane *lane, uint64_t iteration)
 {
     return lane->address + iteration * (uint64_t)lane->stride;

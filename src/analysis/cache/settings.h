@@ -22,13 +22,7 @@ struct cache_settings {
     /* The rest is filled in by settling. */
     enum cache_source source;
     bool guesses_ways;
-    bool samples;
 };
-
-/* Sampling keeps these of every 64 consecutive lines, and so whole sets. They differ in their low
- * three bits, so that strides of up to eight lines meet them fairly. */
-#define CACHE_SAMPLED_LINES UINT64_C(0x8040201008040201)
-enum { CACHE_SAMPLE_SPAN = 64, CACHE_SAMPLE_WEIGHT = 8 };
 
 extern const struct analysis_option cache_options[];
 extern const struct cache_settings cache_default_settings;

@@ -5,8 +5,6 @@
 #include "analysis/cache/settings.h"
 
 enum { USUAL_LINE_BYTES = 64, MOST_LINES = 1 << 28, MOST_SWEEP_LINES = 1 << 26 };
-/* From here on, rounding the sets to a multiple of the sample's span changes them by under 2%. */
-enum { LEAST_ROUNDED_SETS = 2048 };
 
 static const struct cache_geometry default_levels[] = {
     {.bytes = 32 << 10, .ways = 8},
@@ -104,18 +102,6 @@ static int divide_shared_levels(struct cache_settings *settings, struct error *e
     return 0;
 }
 
-/* A sampled line must meet only sampled lines in its set, at every level. */
-static bool prepare_sampling(struct cache_settings *settings)
-{
-    struct cache_geometry *end = settings->levels + settings->level_count;
-    for (struct cache_geometry *level = settings->levels; level < end; level++)
-        if (level->sets % CACHE_SAMPLE_SPAN && level->sets < LEAST_ROUNDED_SETS)
-            return false;
-    for (struct cache_geometry *level = settings->levels; level < end; level++)
-        level->sets = (level->sets + CACHE_SAMPLE_SPAN / 2) / CACHE_SAMPLE_SPAN * CACHE_SAMPLE_SPAN;
-    return true;
-}
-
 int cache_settle(void *context, const struct analysis_common *common, struct error *error)
 {
     struct cache_settings *settings = context;
@@ -128,6 +114,5 @@ int cache_settle(void *context, const struct analysis_common *common, struct err
     if ((uint64_t)settings->sweep_ways << settings->sweep_set_bits > MOST_SWEEP_LINES)
         return error_set(error, "the sweep is too large: --sweep-ways times 2^S may be at most %d",
                          MOST_SWEEP_LINES);
-    settings->samples = common->samples && prepare_sampling(settings);
     return 0;
 }

@@ -1,7 +1,5 @@
 #include "analysis/cache/sieve.h"
 
-#include "analysis/cache/settings.h"
-
 static size_t add_accesses(struct cache_sieve *sieve, const struct trace_stretch *stretch,
                            size_t at, size_t end)
 {
@@ -40,14 +38,13 @@ static void add_iterations(struct cache_sieve *sieve, const struct cache_probes 
 
 static void pick(struct cache_sieve *sieve, cache_picks picks)
 {
-    uint64_t before[CACHE_BATCH_ROOM], wanted = sieve->samples ? CACHE_SAMPLED_LINES : UINT64_MAX;
+    uint64_t before[CACHE_BATCH_ROOM];
     const uint64_t *keys = sieve->candidates.keys;
     cache_sieve_exchange(sieve, before);
     for (size_t first = 0, count = sieve->candidates.count; first < count; first += 64) {
         uint64_t bits = 0;
         for (size_t i = count < first + 64 ? count : first + 64; i-- > first;)
-            bits = 2 * bits + (((keys[i] | (before[i] & TOUCH_WRITES)) != before[i]) &
-                               wanted >> keys[i] / 2 % CACHE_SAMPLE_SPAN);
+            bits = 2 * bits + ((keys[i] | (before[i] & TOUCH_WRITES)) != before[i]);
         picks[first / 64] = bits;
     }
 }

@@ -17,7 +17,6 @@ struct cache_sieve {
     uint64_t latest[CACHE_MOST_GROUPS];
     uint32_t group_mask;
     unsigned line_bits;
-    bool samples;
 };
 
 /* One byte in each line that an iteration of a loop may touch. */

@@ -1,5 +1,4 @@
 /* The sieve in AVX2, four candidates at a time. */
-#include "analysis/cache/settings.h"
 #include "analysis/cache/sieve.h"
 
 #if defined(__x86_64__)
@@ -82,17 +81,13 @@ TUNED static void add_iterations(struct cache_sieve *sieve, const struct cache_p
         add_probes(sieve, probes, iterations, count, probes->count);
 }
 
-TUNED static inline uint64_t pick_64(const uint64_t *keys, const uint64_t *before, bool samples)
+TUNED static inline uint64_t pick_64(const uint64_t *keys, const uint64_t *before)
 {
-    const __m256i unsampled = _mm256_set1_epi64x((int64_t)~CACHE_SAMPLED_LINES);
     uint64_t dropped = 0;
 #pragma GCC unroll 16
     for (size_t i = 0; i < 64; i += 4) {
         four_keys key = *(const four_keys *)&keys[i], old = *(const four_keys *)&before[i];
         four_keys drops = (four_keys)((key | (old & TOUCH_WRITES)) == old);
-        if (samples)
-            drops |= (four_keys)_mm256_srlv_epi64(unsampled, (__m256i)(key / 2 % CACHE_SAMPLE_SPAN))
-                     << 63;
         dropped |= (uint64_t)bits_of(drops) << i;
     }
     return ~dropped;
@@ -104,8 +99,7 @@ TUNED static void pick(struct cache_sieve *sieve, cache_picks picks)
     const uint64_t *keys = sieve->candidates.keys;
     cache_sieve_exchange(sieve, before);
     for (size_t i = 0; i < sieve->candidates.count; i += 64)
-        picks[i / 64] = sieve->samples ? pick_64(keys + i, before + i, true)
-                                       : pick_64(keys + i, before + i, false);
+        picks[i / 64] = pick_64(keys + i, before + i);
 }
 
 const struct cache_sieve_code *cache_vector_sieve(void)

@@ -13,7 +13,6 @@ struct objects {
     struct analysis_context context;
     struct call_stacks stacks;
     struct helpers helpers;
-    bool is_estimate;
     struct layout layout;
 };
 
@@ -50,17 +49,10 @@ static bool grow(void *state, const struct trace_sizes *sizes)
     return traffic_grow(&((struct objects *)state)->traffic, sizes->sites);
 }
 
-static struct cache_misses last_misses(struct objects *objects)
-{
-    struct cache_misses misses = cache_last_misses(objects->context.leader);
-    objects->is_estimate |= misses.weight > 1;
-    return misses;
-}
-
 static bool take_stretch(void *state, const struct trace_stretch *stretch)
 {
     struct objects *objects = state;
-    struct cache_misses misses = last_misses(objects);
+    struct cache_misses misses = cache_last_misses(objects->context.leader);
     struct traffic_progress done = {0};
     uint32_t transfer = 0;
     for (uint32_t i = 0; i < stretch->notice_count; i++) {
@@ -78,7 +70,7 @@ static bool take_stretch(void *state, const struct trace_stretch *stretch)
 static bool take_loop(void *state, const struct trace_loop *loop)
 {
     struct objects *objects = state;
-    return traffic_take_loop(&objects->traffic, loop, last_misses(objects));
+    return traffic_take_loop(&objects->traffic, loop, cache_last_misses(objects->context.leader));
 }
 
 static bool take_event(void *state, const struct trace_event *event)
@@ -157,8 +149,6 @@ static int store_traffic(const struct objects *objects, const struct outcome *ou
 static int store_settings(const struct objects *objects, struct findings *findings,
                           struct error *error)
 {
-    if (objects->is_estimate)
-        findings_mark_estimate(findings);
     if (objects->layout.lost_tag_count &&
         findings_note(findings, error,
                       "%" PRIu64 " of the data tags had no effect: outside a known heap block, "

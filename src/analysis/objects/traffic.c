@@ -217,7 +217,7 @@ bool traffic_take_stretch(struct traffic *traffic, const struct trace_stretch *s
     size_t next = done->miss;
     for (; next < list.count && list.items[next].access < end; next++) {
         size_t slot = found[list.items[next].access] - traffic->pairs;
-        traffic->misses[slot].by_depth[list.items[next].levels - 1] += list.weight;
+        traffic->misses[slot].by_depth[list.items[next].levels - 1]++;
     }
     done->miss = next;
     return true;
@@ -285,7 +285,7 @@ static void count_loop_misses(struct traffic *traffic, const struct trace_loop *
             uint32_t object = shadow_at(&traffic->layout->shadow, address_in(lane, iteration));
             sums = &traffic->misses[slot_of(traffic, key_of(lane->site, object)) - traffic->pairs];
         }
-        sums->by_depth[miss->levels - 1] += misses.weight;
+        sums->by_depth[miss->levels - 1]++;
     }
 }
 

@@ -82,14 +82,12 @@ static bool put_model(const struct content *content, FILE *out)
     static const char *const sources[] = {"The host's caches", "The caches of --cache-levels",
                                           "Default caches"};
     const struct cache_model_row *model = &cache_report_of(content)->setup.model;
-    struct figure share = {""}, sample = {""};
+    struct figure share = {""};
     if (model->share > 1)
         share = figure_format(" The sizes of shared levels are 1/%u of the whole.", model->share);
-    if (model->weight > 1)
-        sample = figure_format(" One set in %u was simulated.", model->weight);
     return section_put_text(
-        content, out, "%s, modelled as LRU with lines of %s and no prefetching.%s%s",
-        sources[model->source], figure_size(model->line_bytes).text, share.text, sample.text);
+        content, out, "%s, modelled as LRU with lines of %s and no prefetching.%s",
+        sources[model->source], figure_size(model->line_bytes).text, share.text);
 }
 
 static bool put_remote_hits(const struct content *content, FILE *out)

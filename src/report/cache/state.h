@@ -63,7 +63,7 @@ void cache_choose_columns(struct cache_report *report);
 /* sweep.c */
 extern const struct view cache_view_sweep_totals, cache_view_sweep;
 
-/* A sampled site may seem to miss more often than it was used. */
+/* Only a damaged profile has more misses than accesses. */
 static inline uint64_t cache_capped(uint64_t misses, uint64_t accesses)
 {
     return misses < accesses ? misses : accesses;

@@ -99,14 +99,6 @@ static void guesses_are_noted(void **unused)
     (void)unused;
     assert_noted("", NO_HOST, "did not describe");
     assert_noted("", HOST({1, "data", 64 << 10, 64, 0, 1}), "did not tell the ways");
-    assert_noted("cache-levels=1K", (struct analysis_common){.samples = true}, "did not sample");
-}
-
-static void sampling_rounds_a_large_level(void **unused)
-{
-    (void)unused;
-    assert_string_equal(outcome("share=3", (struct analysis_common){.samples = true}),
-                        "64 64x8 1024x16 10944x16s");
 }
 
 int main(void)
@@ -116,7 +108,6 @@ int main(void)
         cmocka_unit_test(impossible_caches_are_refused),
         cmocka_unit_test(the_host_is_copied),
         cmocka_unit_test(guesses_are_noted),
-        cmocka_unit_test(sampling_rounds_a_large_level),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,7 +13,7 @@ static const char *const hierarchies[] = {
     "cache-levels=64:4,256:8,1K:16|cache-line-bytes=4",
     "cache-levels=2K:4,24K:12|cache-line-bytes=128",
     "cache-levels=256K:2,1M:4|cache-line-bytes=64K",
-    "cache-levels=8K:2,24K:3,64K:8", /* this one and the first can be sampled */
+    "cache-levels=8K:2,24K:3,64K:8",
 };
 
 static void assert_sites_agree(struct kit_run *run, const struct twin *twin, uint32_t site_count)
@@ -60,7 +60,6 @@ static void assert_misses_agree(struct kit_run *run, struct kit_stream *stream,
         next_piece = item->piece + 1;
         assert_true(kit_feed_until(run, stream, next_piece));
         struct cache_misses misses = cache_last_misses(kit_state(run));
-        assert_int_equal(misses.weight, twin->settings.samples ? 8 : 1);
         assert_true(listed + misses.count <= twin->misses.count);
         for (size_t i = 0; i < misses.count; i++, listed++) {
             assert_int_equal(twin->misses.items[listed].piece, item->piece);
@@ -71,9 +70,9 @@ static void assert_misses_agree(struct kit_run *run, struct kit_stream *stream,
     assert_int_equal(listed, twin->misses.count);
 }
 
-static void compare(const char *options, struct kit_stream *stream, bool samples)
+static void compare(const char *options, struct kit_stream *stream)
 {
-    struct kit_setup setup = {.common.samples = samples, .has_phases = true};
+    struct kit_setup setup = {.has_phases = true};
     struct cache_settings settings;
     struct error error;
     struct twin twin;
@@ -87,7 +86,6 @@ static void compare(const char *options, struct kit_stream *stream, bool samples
             assert_misses_agree(run, stream, &twin);
         assert_true(kit_feed(run, stream));
         kit_collect(run);
-        assert_int_equal(kit_is_estimate(run), samples);
         assert_sites_agree(run, &twin, kit_sizes(stream).sites);
         assert_phases_agree(run, &twin);
         kit_stop(run);
@@ -107,14 +105,7 @@ static void random_streams(void **unused)
 {
     (void)unused;
     for (uint64_t seed = 0; seed < 20 * LENGTH_OF(hierarchies); seed++)
-        compare(hierarchies[seed % LENGTH_OF(hierarchies)], random_stream(seed), false);
-}
-
-static void sampled_streams(void **unused)
-{
-    (void)unused;
-    for (uint64_t seed = 1000; seed < 1030; seed++)
-        compare(hierarchies[seed % 2 ? 0 : LENGTH_OF(hierarchies) - 1], random_stream(seed), true);
+        compare(hierarchies[seed % LENGTH_OF(hierarchies)], random_stream(seed));
 }
 
 /* Short names run out in the middle, while each of three threads has dirty and clean lines. */
@@ -128,14 +119,13 @@ static void scattered_addresses(void **unused)
         uint64_t earlier = i - kit_below(&state, i < 200 ? i : 200);
         kit_touch(stream, (earlier << 40) + earlier * 64, 8 | SHAPE_STORE);
     }
-    compare("cache-levels=2K:4,6K:12,24K:16", stream, false);
+    compare("cache-levels=2K:4,6K:12,24K:16", stream);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_streams),
-        cmocka_unit_test(sampled_streams),
         cmocka_unit_test(scattered_addresses),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

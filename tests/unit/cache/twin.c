@@ -54,7 +54,7 @@ static bool take_over(struct twin *twin, uint32_t thread, uint64_t line)
 
 /* Returns how many levels missed. */
 static unsigned fetch(struct twin *twin, const struct kit_item *access, uint64_t line,
-                      bool is_remote, uint64_t weight)
+                      bool is_remote)
 {
     struct cache_site_row *site = &twin->sites[access->site];
     unsigned level = 0;
@@ -62,18 +62,17 @@ static unsigned fetch(struct twin *twin, const struct kit_item *access, uint64_t
         struct twin_way *way = find(twin, access->thread, level, line);
         if (way) {
             way->stamp = ++twin->clock;
-            site->remote_hits[level] += is_remote * weight;
+            site->remote_hits[level] += is_remote;
             break;
         }
         bring_in(twin, access->thread, level, line);
-        site->misses[level] += weight;
-        twin->interval[level].misses += weight;
+        site->misses[level]++;
+        twin->interval[level].misses++;
     }
     return level;
 }
 
-static void make_dirty(struct twin *twin, const struct kit_item *access, uint64_t line,
-                       uint64_t weight)
+static void make_dirty(struct twin *twin, const struct kit_item *access, uint64_t line)
 {
     for (unsigned level = 0; level < twin->settings.level_count; level++) {
         struct twin_way *way = find(twin, access->thread, level, line);
@@ -81,16 +80,14 @@ static void make_dirty(struct twin *twin, const struct kit_item *access, uint64_
             return;
         if (way)
             way->is_dirty = true;
-        twin->sites[access->site].write_backs[level] += weight;
-        twin->interval[level].write_backs += weight;
+        twin->sites[access->site].write_backs[level]++;
+        twin->interval[level].write_backs++;
     }
 }
 
 static void touch(struct twin *twin, const struct kit_item *access, uint64_t line)
 {
-    uint64_t weight = twin->settings.samples ? 8 : 1, start = line * twin->settings.line_bytes;
-    if (twin->settings.samples && line % 64 % 9 != 0)
-        return;
+    uint64_t start = line * twin->settings.line_bytes;
     bool is_remote = take_over(twin, access->thread, line);
     if (access->shape & SHAPE_NON_TEMPORAL) {
         for (unsigned level = 0; level < twin->settings.level_count; level++) {
@@ -101,11 +98,11 @@ static void touch(struct twin *twin, const struct kit_item *access, uint64_t lin
         return;
     }
     struct cache_miss miss = {start > access->address ? start : access->address, access->index,
-                              fetch(twin, access, line, is_remote, weight)};
+                              fetch(twin, access, line, is_remote)};
     if (miss.levels)
         assert_true(array_push(&twin->misses, (struct twin_miss){access->piece, miss}));
     if (access->shape & SHAPE_STORE)
-        make_dirty(twin, access, line, weight);
+        make_dirty(twin, access, line);
 }
 
 static void count_access(struct twin *twin, const struct kit_item *access, uint64_t lines)
