@@ -111,3 +111,11 @@ def test_cache_stays_exact_with_sample(work):
     assert level["accesses"] == level["misses"] == 2000000
     assert sum(row["l1_misses"] for row in report["objects"]["list"]) == 2000000
     assert not report["cache"]["estimate"] and not report["objects"]["estimate"]
+
+
+def test_the_closing_peak_of_a_region_has_its_stack(work):
+    program = work.build("together/late_peak.c", "-O1", "-static")
+    report = work.count(program, options=["--working-set", "--region-function", "kernel"])
+    peak = [row for row in report["working_set"]["peaks"] if row["series"] == "data"][-1]
+    assert (peak["t"], peak["sign"]) == (report["totals"]["instructions"], 1)
+    assert [frame["function"] for frame in peak["stack"]][:2] == ["kernel", "main"]

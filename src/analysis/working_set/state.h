@@ -139,6 +139,8 @@ void working_set_plan_stop(struct working_set *set, uint64_t time);
 bool working_set_stop(struct working_set *set, uint32_t instruction);
 /* Closes the touches, and notes the present thread's time and the last stack. */
 void working_set_pause(struct working_set *set, uint64_t time);
+/* Captures the stack of the latest instruction, unless that has been done. */
+void working_set_keep_last_stack(struct working_set *set);
 bool working_set_take_event(void *state, const struct trace_event *event);
 /* Shows a sample to one detector, and if that fires describes the peak but for its place. */
 bool working_set_detect(const struct working_set *set, struct peak_detector *detector,

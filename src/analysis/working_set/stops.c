@@ -110,15 +110,20 @@ bool working_set_stop(struct working_set *set, uint32_t instruction)
     return true;
 }
 
-void working_set_pause(struct working_set *set, uint64_t time)
+void working_set_keep_last_stack(struct working_set *set)
 {
-    working_set_close_touches(set);
-    present_thread(set)->time = time - set->thread_lag;
     if (!set->has_last_stack) {
         call_stack_capture(&set->calls.running, set->last_instruction, &set->last_stack);
         set->last_stack_thread = set->thread;
         set->has_last_stack = true;
     }
+}
+
+void working_set_pause(struct working_set *set, uint64_t time)
+{
+    working_set_close_touches(set);
+    present_thread(set)->time = time - set->thread_lag;
+    working_set_keep_last_stack(set);
 }
 
 static void finish_thread(struct thread_state *thread)

@@ -147,7 +147,8 @@ ALWAYS_INLINE bool take_until(struct working_set *set, struct cursor *at, uint32
     if (!take_accesses(set, at, accesses) || !take_steps(set, at, steps, time))
         return false;
     at->time = time;
-    return call_stacks_advance(&set->calls, stretch, &at->transfer, time);
+    return call_stacks_advance(&set->calls, stretch, &at->transfer,
+                               time < stretch->end ? time : stretch->end);
 }
 
 /* The instruction that ran at the cursor's time. */
@@ -227,7 +228,6 @@ static void measure_code_distances(struct working_set *set, const struct trace_s
     *last = (struct last_address){ends[count - 1], true};
 }
 
-/* After a call or a return, the instruction no longer belongs on top of the stack. */
 static void remember_last_instruction(struct working_set *set, const struct trace_stretch *stretch)
 {
     if (stretch->step_count) {
@@ -236,9 +236,17 @@ static void remember_last_instruction(struct working_set *set, const struct trac
             block_member(set->code, block, set->blocks.items[block].instruction_count - 1);
         set->has_last_stack = false;
     }
-    if (stretch->transfer_count &&
-        stretch->transfers[stretch->transfer_count - 1].time == stretch->end)
-        set->last_instruction = TRACE_NONE;
+}
+
+/* The closing sample wants the stack from before these, which past a region lead anywhere. */
+static bool take_last_transfers(struct working_set *set, const struct trace_stretch *stretch)
+{
+    uint32_t next = stretch->transfer_count;
+    while (next && stretch->transfers[next - 1].time >= stretch->end)
+        next--;
+    if (next < stretch->transfer_count)
+        working_set_keep_last_stack(set);
+    return call_stacks_advance(&set->calls, stretch, &next, UINT32_MAX);
 }
 
 ALWAYS_INLINE bool take(struct working_set *set, const struct trace_stretch *stretch)
@@ -250,7 +258,7 @@ ALWAYS_INLINE bool take(struct working_set *set, const struct trace_stretch *str
     measure_data_distances(set, stretch);
     measure_code_distances(set, stretch);
     remember_last_instruction(set, stretch);
-    return true;
+    return take_last_transfers(set, stretch);
 }
 
 WITH_BIT_INSTRUCTIONS static bool take_tuned(struct working_set *set,
