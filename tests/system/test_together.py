@@ -88,6 +88,13 @@ def test_merging_with_a_run_that_had_no_memory(work, sweeps):
     assert reuse["cut_short"] and reuse["cold"] == len(set(units(LINE, 0, INSTRUCTIONS)))
 
 
+def test_objects_over_unlike_caches_are_noted(work, sweeps):
+    for levels in "4K:4", "32K:8":
+        succeed(work, "run", "--objects", "--cache-levels", levels, "-o", levels, "--", sweeps)
+    succeed(work, "merge", "-o", work.profile, "4K:4", "32K:8")
+    assert any("objects are summed over all" in note for note in work.report()["notes"])
+
+
 def test_threads_with_sampling(work, team):
     report = work.count(team, options=["--all", "--sample"])
     (block,) = [row for row in report["objects"]["list"] if row["name"] == "two\nlines"]

@@ -1,6 +1,7 @@
 /* Reads the findings of --cache. Counts from different hierarchies do not add up, so only the
  * processes that were modelled like the first are taken. */
 #include "report/cache/state.h"
+#include "report/objects/objects.h"
 
 struct loading {
     const struct content *content;
@@ -206,8 +207,11 @@ static int load_alike(struct loading *loading, struct error *error)
     if (alike < modelled &&
         section_note(content, error,
                      "The cache figures cover %zu of %zu processes. The others were modelled with "
-                     "other caches; choose them with --rank or --process.",
-                     alike, modelled))
+                     "other caches; choose them with --rank or --process.%s",
+                     alike, modelled,
+                     section_coverage(content, &objects_section)
+                         ? " The misses of objects are summed over all."
+                         : ""))
         return -1;
     return read_table(loading, &cache_sites_table, take_site, error)
                ? -1
