@@ -68,6 +68,7 @@ struct form_cost {
 /* What an access adds to a register form. */
 struct access_cost {
     float latency; /* loads only */
+    uint8_t slots; /* without micro_fusion: the fewest that an instruction with it takes */
     uint8_t use_count;
     struct port_use uses[4];
 };
@@ -117,7 +118,7 @@ void uarch_free(struct uarch *uarch);
 
 /* Look-up, in constant time. For a decoded x86 instruction use uarch_x86_cost (x86_forms.h). */
 
-/* False if the model has no data for the form. */
+/* False if the model has no data for the form; `cost->flags` may then be COST_ABSENT. */
 bool uarch_find(const struct uarch *uarch, const char *key, struct form_cost *cost);
 
 /* Building and amending. */

@@ -22,6 +22,7 @@
     X(int, fuses_compare)       /* 1: cmp and test fuse with a conditional branch */               \
     X(int, fuses_arithmetic)    /* 1: so do add, sub, and, inc and dec */                          \
     X(int, fuses_logic)         /* 1: so do or and xor */                                          \
+    X(int, micro_fusion)        /* 1: Intel's way to count the slots of an access */               \
     X(int, unlamination)        /* enum unlamination */                                            \
     X(int, eliminates_moves)    /* 1: of 32 and 64 bits between integer registers */               \
     X(int, eliminates_vector_moves)                                                                \
