@@ -26,7 +26,7 @@ const std::vector<CoreSpec> x86_cores = {
      "DV FDV", "2 3 7 8", "4 9"},
     {"sapphirerapids", "SPR",
      "Port00=0 Port01=1 Port02=2 Port03=3 Port04=4 Port05=5 Port06=6 Port07=7 Port08=8 Port09=9 "
-     "Port10=10 Port11=11 PortInvalid=",
+     "Port10=11 Port11=10 PortInvalid=", // LLVM and Intel number the last two differently
      "0 1 2 3 4 5 6 7 8 9 10 11 DV FDV", "DV FDV", "2 3 7 8 11", "4 9"},
     {"znver1", "Zn", ZEN1_UNITS, "ALU0 ALU1 ALU2 ALU3 AGU0 AGU1 FP0 FP1 FP2 FP3 ST DV FDV",
      "ST DV FDV", "AGU0 AGU1", ""},

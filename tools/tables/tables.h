@@ -47,7 +47,7 @@ struct Sample {
     int merit; // the higher, the more typical of its form
 };
 
-std::map<std::string, Sample> sweep_x86();
+std::map<std::string, Sample> sweep_x86(); // prefers encodings that LLVM knows
 Table x86_table(const CoreSpec &spec, const std::map<std::string, Sample> &samples);
 Table a64_table(const CoreSpec &spec);
 void write_tables(const std::string &path, const std::vector<CoreSpec> &specs,

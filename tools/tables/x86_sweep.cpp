@@ -1,5 +1,5 @@
 // Finds an encoding of every x86 form by offering Zydis each opcode under each prefix.
-#include "tables.h"
+#include "schedule.h"
 
 namespace
 {
@@ -58,6 +58,8 @@ class Sweep
 
   private:
     ZydisDecoder decoder;
+    Schedule llvm{"x86_64-linux-gnu", x86_cores[0]};
+    static constexpr int known_to_llvm = 8; // outweighs all other merits
     // The inverted field vvvv: register 0, which also means none, and register 6.
     static constexpr uint8_t sources[] = {0x78, 0x48};
 
@@ -123,9 +125,12 @@ class Sweep
         x86_form_key(&instruction, operands, key);
         auto [found, is_new] = samples.try_emplace(key);
         int new_merit = merit(instruction, operands);
+        if (!is_new && new_merit + known_to_llvm <= found->second.merit)
+            return;
+        Bytes own(bytes.begin(), bytes.begin() + instruction.length);
+        new_merit += llvm.decode(own) ? known_to_llvm : 0;
         if (is_new || new_merit > found->second.merit)
-            found->second = {Bytes(bytes.begin(), bytes.begin() + instruction.length),
-                             x86_access_of(&instruction, operands), new_merit};
+            found->second = {own, x86_access_of(&instruction, operands), new_merit};
     }
 };
 
