@@ -32,7 +32,8 @@ std::optional<Cost> read_cost(const Schedule &schedule, const Sample &sample, bo
     for (int latency : schedule.latencies(*description))
         cost.latency = std::max(cost.latency, latency);
     cost.flags = cost.latency >= placeholder_latency ? COST_ROUGH : 0;
-    cost.slots = description->NumMicroOps;
+    cost.slots =
+        std::max<int>(1, description->NumMicroOps); // what the renamer does takes a slot too
     if (counts_accesses) {
         int accesses = cycles_in(cost.uses, ROLE_LOAD) + cycles_in(cost.uses, ROLE_STORE_DATA);
         cost.slots = std::max(cost.slots - accesses,

@@ -2,6 +2,7 @@
 
 #include "throughput/model/forms.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Not strtof, which follows the locale of the program that links the library. */
@@ -104,6 +105,8 @@ static int parse_setting(const struct uarch *uarch, const struct port_groups *gr
         return parse_flag(name, &change->values, error);
     if (latency)
         return rule_number_parse(value, latency, error);
+    if (!strcmp(name, "scale"))
+        return rule_number_parse(value, &change->scale, error);
     if (!strcmp(name, "uses") || !strcmp(name, "add")) {
         change->sets_uses |= !strcmp(name, "uses");
         return parse_uses(uarch, groups, value, &change->values, error);
@@ -125,6 +128,7 @@ int cost_change_parse(const struct uarch *uarch, const struct port_groups *group
                       struct cost_change *change, struct error *error)
 {
     *change = (struct cost_change){
+        .scale = 1,
         .values = {
             .latency = -1, .load_latency = -1, .update_latency = -1, .accumulator_latency = -1}};
     for (char *setting; (setting = strsep(&text, " "));)
@@ -152,6 +156,7 @@ static void change_uses(const struct uarch *uarch, const struct cost_change *cha
     if (change->sets_uses)
         cost->use_count = 0;
     for (struct port_use *use = cost->uses; use < cost->uses + cost->use_count; use++) {
+        use->cycles = fmaxf(use->cycles * change->scale, fminf(use->cycles, 1));
         if (use->ports == change->old_ports) {
             use->ports = change->new_ports;
             use->role = role_on(uarch, use->ports, use->role);

@@ -42,6 +42,9 @@ static void add_uses(struct form_cost *cost, const struct access_cost *access, u
 static unsigned slots_with_access(const struct uarch *uarch, const struct packed_form *form,
                                   unsigned slots)
 {
+    unsigned elements = form->access == ACCESS_INTEGER ? 1 : form->loads + form->stores;
+    if (elements > 1) /* a gather or scatter */
+        return slots + 1 + elements * uarch->parameters.gather_slots + form->stores;
     if (uarch->parameters.micro_fusion)
         return slots + form->loads - (form->loads && slots && !form->unfused) + form->stores;
     const struct access_cost *access = form->stores ? uarch->stores : uarch->loads;

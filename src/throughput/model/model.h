@@ -45,7 +45,7 @@ struct port_use {
 
 enum cost_flag {
     COST_COMPOSED = 1 << 0,    /* the model lacks it: this is the register form plus the access */
-    COST_CORRECTED = 1 << 1,   /* changed by the corrections file */
+    COST_CORRECTED = 1 << 1,   /* an entry of the corrections file applies */
     COST_USER = 1 << 2,        /* given or changed by a user's model or overlay */
     COST_ABSENT = 1 << 3,      /* the core does not have the instruction */
     COST_INDEPENDENT = 1 << 4, /* an idiom such as `xor eax, eax`: it waits for no register */

@@ -23,6 +23,7 @@
     X(int, fuses_arithmetic)    /* 1: so do add, sub, and, inc and dec */                          \
     X(int, fuses_logic)         /* 1: so do or and xor */                                          \
     X(int, micro_fusion)        /* 1: Intel's way to count the slots of an access */               \
+    X(int, gather_slots)        /* more slots for each element of a gather or scatter */           \
     X(int, unlamination)        /* enum unlamination */                                            \
     X(int, eliminates_moves)    /* 1: of 32 and 64 bits between integer registers */               \
     X(int, eliminates_vector_moves)                                                                \

@@ -21,13 +21,18 @@ static bool any_choice_matches(const char *choice, const char *text)
 
 static bool any_suffix_matches(const char *pattern, const char *text)
 {
-    pattern += strspn(pattern, "*");
+    while (*pattern == '*')
+        pattern++;
     if (!*pattern)
         return true;
-    while (!form_pattern_matches(pattern, text))
-        if (!*text++)
+    bool starts_plainly = *pattern != '?' && *pattern != '(' && *pattern != '|' && *pattern != ')';
+    do {
+        if (starts_plainly && !(text = strchr(text, *pattern)))
             return false;
-    return true;
+        if (form_pattern_matches(pattern, text))
+            return true;
+    } while (*text++);
+    return false;
 }
 
 bool form_pattern_matches(const char *pattern, const char *text)

@@ -60,7 +60,7 @@ struct x86_access x86_access_of(const ZydisDecodedInstruction *instruction,
         access.loads += reads ? count : 0;
         access.stores += writes ? count : 0;
         access.kind = class_of(at->size, bits);
-        access.unfused = bits && (instruction->raw.imm[0].size || count > 1);
+        access.unfused = bits && instruction->raw.imm[0].size;
     }
     return access;
 }

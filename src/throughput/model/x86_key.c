@@ -81,7 +81,7 @@ static bool can_be_idiom(ZydisMnemonic mnemonic)
 {
     switch (mnemonic) {
         // clang-format off
-    case ZYDIS_MNEMONIC_XOR: case ZYDIS_MNEMONIC_SUB: case ZYDIS_MNEMONIC_SBB:
+    case ZYDIS_MNEMONIC_XOR: case ZYDIS_MNEMONIC_SUB:
     case ZYDIS_MNEMONIC_VPXORD: case ZYDIS_MNEMONIC_VPXORQ:
     case ZYDIS_MNEMONIC_VPANDND: case ZYDIS_MNEMONIC_VPANDNQ:
     WITH_VEX(XORPS) WITH_VEX(XORPD) WITH_VEX(PXOR)
