@@ -6,3 +6,4 @@ file(GLOB model_data CONFIGURE_DEPENDS model/data/*)
 set_source_files_properties(model/embedded.c PROPERTIES
     OBJECT_DEPENDS "${model_data}"
     COMPILE_DEFINITIONS MODEL_DATA="${CMAKE_CURRENT_SOURCE_DIR}/model/data")
+install(FILES model/data/LICENSE-LLVM TYPE DOC)

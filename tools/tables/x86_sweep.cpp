@@ -119,7 +119,7 @@ class Sweep
         if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, bytes.data(), bytes.size(), &instruction,
                                                operands)) ||
             instruction.encoding == ZYDIS_INSTRUCTION_ENCODING_MVEX ||
-            instruction.meta.category == ZYDIS_CATEGORY_KNC)
+            std::string_view(ZydisISASetGetString(instruction.meta.isa_set)).starts_with("KNC"))
             return;
         char key[UARCH_KEY_SIZE];
         x86_form_key(&instruction, operands, key);

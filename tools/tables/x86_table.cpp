@@ -64,7 +64,7 @@ void remove_access(Cost &cost, const Cost *twin, int load_latency, bool stores)
 {
     if (twin && !cost.uses.empty() && twin->uses == cost.uses) {
         cost = *twin;
-    } else if (cost.uses.empty() && !cost.flags) {
+    } else if (cost.uses.empty() && !cost.flags && cost.slots <= 2) { // nothing but the access
         cost.latency = cost.slots = 0;
     } else if (!cost.flags) {
         cost.latency = std::max(1, cost.latency - load_latency - stores);
