@@ -70,7 +70,7 @@ static void costs_x86_instructions(void **state)
         {"IVB", "c4e2f5b8c2", "absent"},   /* vfmadd231pd ymm0, ymm1, ymm2 */
         {"SKL", "62f1f52858c2", "absent"}, /* vaddpd ymm0, ymm1, ymm2 in EVEX */
         {"SKX", "62f2754850c2", "absent"}, /* vpdpbusd zmm0, zmm1, zmm2 */
-        {"CSX", "62f2754850c2", "4+0 1: 0|5"},
+        {"CSX", "62f2754850c2", "5+0 1: 0|5"},
         {"ZEN3", "c4e3f169c230", "absent"}, /* FMA4 */
     };
     for (size_t i = 0; i < LENGTH_OF(cases); i++) {
