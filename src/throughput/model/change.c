@@ -105,8 +105,8 @@ static int parse_setting(const struct uarch *uarch, const struct port_groups *gr
         return parse_flag(name, &change->values, error);
     if (latency)
         return rule_number_parse(value, latency, error);
-    if (!strcmp(name, "scale"))
-        return rule_number_parse(value, &change->scale, error);
+    if (!strcmp(name, "scale") || !strcmp(name, "least"))
+        return rule_number_parse(value, *name == 's' ? &change->scale : &change->least, error);
     if (!strcmp(name, "uses") || !strcmp(name, "add")) {
         change->sets_uses |= !strcmp(name, "uses");
         return parse_uses(uarch, groups, value, &change->values, error);
@@ -157,6 +157,7 @@ static void change_uses(const struct uarch *uarch, const struct cost_change *cha
         cost->use_count = 0;
     for (struct port_use *use = cost->uses; use < cost->uses + cost->use_count; use++) {
         use->cycles = fmaxf(use->cycles * change->scale, fminf(use->cycles, 1));
+        use->cycles = fmaxf(use->cycles, change->least);
         if (use->ports == change->old_ports) {
             use->ports = change->new_ports;
             use->role = role_on(uarch, use->ports, use->role);

@@ -17,6 +17,7 @@ struct port_groups {
 struct cost_change {
     struct form_cost values; /* latencies below 0 stay as they are */
     float scale;             /* of the cycles of every use, which stays a micro-op at least */
+    float least;             /* cycles of every use */
     bool sets_slots, sets_uses;
     port_set old_ports, new_ports; /* work on exactly the first set moves to the second */
 };

@@ -14,7 +14,7 @@
 /* A range of an x86 family's models, or of an Arm implementer's parts. The first that fits counts.
  */
 struct known_range {
-    unsigned family, first, last;
+    uint16_t family, first, last;
     const char *name;
     bool exact;
 };

@@ -20,6 +20,7 @@ static void changes_costs(void **state)
         {"[HSW]\nimul r64,(r|m)64 : latency=2.5 # why\n", "2.5+5 1: 1 2|3"},
         {"[SNB-BDW]\nset two = 0|6\nimul * : uses=2*two+3*DV", "3+5 2: 2*0|6 3*DV 2|3"},
         {"[HSW]\nimul * : move=1>5 scale=4 add=0 slots=7", "3+5 7: 4*5 0 2|3"},
+        {"[HSW]\nimul * : least=2", "3+5 1: 2*1 2|3"},
         {"[HSW]\nload integer : latency=9 uses=load:3", "3+9 1: 1 3"},
         {"[HSW]\nimul * : absent", "absent"},
         {"[SNB-IVB BDW]\nimul * : absent", "3+5 1: 1 2|3"},
