@@ -57,7 +57,8 @@ static void add_access(const struct uarch *uarch, const struct packed_form *form
 {
     if (!form->loads && !form->stores)
         return;
-    add_uses(cost, &uarch->loads[form->access], form->loads);
+    if (!form->stores || !uarch->parameters.shares_address)
+        add_uses(cost, &uarch->loads[form->access], form->loads);
     add_uses(cost, &uarch->stores[form->access], form->stores);
     if (form->loads && !cost->load_latency)
         cost->load_latency = uarch->loads[form->access].latency;

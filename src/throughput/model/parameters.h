@@ -24,8 +24,9 @@
     X(int, fuses_logic)         /* 1: so do or and xor */                                          \
     X(int, micro_fusion)        /* 1: Intel's way to count the slots of an access */               \
     X(int, gather_slots)        /* more slots for each element of a gather or scatter */           \
-    X(int, unlamination)        /* enum unlamination */                                            \
-    X(int, eliminates_moves)    /* 1: of 32 and 64 bits between integer registers */               \
+    X(int, shares_address)   /* 1: a change in place makes its address once, for both accesses */  \
+    X(int, unlamination)     /* enum unlamination */                                               \
+    X(int, eliminates_moves) /* 1: of 32 and 64 bits between integer registers */                  \
     X(int, eliminates_vector_moves)                                                                \
     X(int, stack_engine)       /* 1: push and pop update rsp in the front end */                   \
     X(float, store_forwarding) /* cycles from a store's data to a load's result */                 \

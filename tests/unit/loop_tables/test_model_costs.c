@@ -65,6 +65,7 @@ static void costs_x86_instructions(void **state)
         {"SPR", "480303", "1+5 1: 0|1|5|6|10 2|3|11"}, /* add rax, [rbx] */
         {"ZEN1", "c5f558c2", "3+0 2: 2*FP2|FP3"},      /* vaddpd ymm0, ymm1, ymm2 */
         {"ZEN3", "480303", "1+4 1: ALU0|ALU1|ALU2|ALU3 AGU0|AGU1|AGU2"},
+        {"ZEN1", "480103", "1+4 1: ALU0|ALU1|ALU2|ALU3 AGU0|AGU1 ST"}, /* add [rbx], rax */
         {"ZEN4", "62f2f548b8c2", "4+0 1: 2*FP0|FP1"},
         {"ZEN5", "62f2f548b8c2", "4+0 1: FP0|FP1"},
         {"IVB", "c4e2f5b8c2", "absent"},   /* vfmadd231pd ymm0, ymm1, ymm2 */
