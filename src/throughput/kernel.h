@@ -33,6 +33,8 @@ enum {
  */
 enum {
     KERNEL_NO_REGISTER = 0,
+    KERNEL_STACK_POINTER = 5, /* on an ISA whose cores have a stack engine */
+    KERNEL_START = 126,  /* in a sum: how far this copy of an unrolled kernel lies from the first */
     KERNEL_MEMORY = 127, /* in a sum: as a term the value loaded, as the target the value stored */
     KERNEL_REGISTERS = 128,
 };
