@@ -4,9 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#pragma weak kernel_decode_a64
-#pragma weak kernel_register_name_a64
-
 static int append_one(struct kernel *kernel, const struct uarch *uarch, const uint8_t *bytes,
                       size_t size, uint64_t address, struct error *error)
 {

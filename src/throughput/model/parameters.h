@@ -28,8 +28,16 @@
     X(int, unlamination)     /* enum unlamination */                                               \
     X(int, eliminates_moves) /* 1: of 32 and 64 bits between integer registers */                  \
     X(int, eliminates_vector_moves)                                                                \
-    X(int, stack_engine)       /* 1: push and pop update rsp in the front end */                   \
-    X(float, store_forwarding) /* cycles from a store's data to a load's result */                 \
+    X(int, eliminates_byte_moves)      /* 1: also movzx from a low byte */                         \
+    X(int, fuses_any_condition)        /* 1: fusion does not depend on the branch's condition */   \
+    X(int, defers_fusible)             /* 1: the last decoder takes nothing that might fuse */     \
+    X(int, length_prefix_stalls_moves) /* 1: mov suffers that stall too */                         \
+    X(int, renames_low_bytes)          /* 1: writing al does not wait for rax */                   \
+    X(int, popcnt_waits)               /* 1: for the old value of its destination */               \
+    X(int, lzcnt_waits)                /* 1: so do lzcnt and tzcnt */                              \
+    X(float, failed_forwarding)        /* cycles for a load that one store does not cover */       \
+    X(int, stack_engine)               /* 1: push and pop update rsp in the front end */           \
+    X(float, store_forwarding)         /* cycles from a store's data to a load's result */         \
     X(float, vector_store_forwarding)                                                              \
     X(int, memory_renaming)    /* 1: an integer store can reach its load in no time */             \
     X(float, stores_per_cycle) /* stores to different cache lines committed in a cycle */

@@ -29,14 +29,17 @@ static uint32_t add_node(struct builder *builder, double latency)
 /* To the newest node. A source that is not known yet is GRAPH_NONE. */
 static void add_edge(struct builder *builder, uint32_t from, unsigned via, double latency)
 {
-    struct graph_edge edge = {
-        .from = from, .to = builder->graph->nodes.count - 1, .ticks = ticks_of(latency), .via = via};
+    struct graph_edge edge = {.from = from,
+                              .to = builder->graph->nodes.count - 1,
+                              .ticks = ticks_of(latency),
+                              .via = via};
     builder->failed |= !array_push(&builder->graph->edges, edge);
 }
 
 static void add_reads(struct builder *builder, enum kernel_role role, double latency)
 {
-    const struct kernel_instruction *instruction = &builder->predictor->instructions[builder->index];
+    const struct kernel_instruction *instruction =
+        &builder->predictor->instructions[builder->index];
     for (unsigned i = 0; i < instruction->read_count; i++) {
         struct kernel_operand read = instruction->reads[i];
         if (read.role == role)
@@ -69,7 +72,8 @@ static double forwarding_latency(const struct predictor *predictor, size_t index
         return 0;
     if (source->kind == SOURCE_BLOCKED)
         return core->failed_forwarding;
-    unsigned flags = access_flags(load) | access_flags(&predictor->instructions[source->instruction]);
+    unsigned flags =
+        access_flags(load) | access_flags(&predictor->instructions[source->instruction]);
     double latency = flags & ACCESS_VECTOR && core->vector_store_forwarding
                          ? core->vector_store_forwarding
                          : core->store_forwarding;
@@ -90,9 +94,9 @@ static uint32_t add_load(struct builder *builder)
 double predictor_latency(const struct predictor *predictor, size_t index)
 {
     const struct kernel_instruction *instruction = &predictor->instructions[index];
-    bool only_stores = (access_flags(instruction) & (ACCESS_LOADS | ACCESS_STORES)) ==
-                           ACCESS_STORES &&
-                       !has_write(instruction, WRITE_RESULT);
+    bool only_stores =
+        (access_flags(instruction) & (ACCESS_LOADS | ACCESS_STORES)) == ACCESS_STORES &&
+        !has_write(instruction, WRITE_RESULT);
     bool is_free = predictor->placements.items[index].marks & (ROW_ELIMINATED | ROW_UNKNOWN);
     return only_stores || is_free ? 0 : instruction->cost.latency;
 }
@@ -106,7 +110,8 @@ static uint32_t add_result(struct builder *builder, uint32_t load)
         add_edge(builder, load, KERNEL_NO_REGISTER, latency);
     if (!(cost->flags & COST_INDEPENDENT))
         add_reads(builder, READ_DATA, latency);
-    add_reads(builder, READ_ADDEND, cost->accumulator_latency ? cost->accumulator_latency : latency);
+    add_reads(builder, READ_ADDEND,
+              cost->accumulator_latency ? cost->accumulator_latency : latency);
     return node;
 }
 
@@ -137,7 +142,8 @@ static void add_stack_sync(struct builder *builder)
 
 static void add_instruction(struct builder *builder)
 {
-    const struct kernel_instruction *instruction = &builder->predictor->instructions[builder->index];
+    const struct kernel_instruction *instruction =
+        &builder->predictor->instructions[builder->index];
     struct placement *placement = &builder->predictor->placements.items[builder->index];
     unsigned accesses = access_flags(instruction);
     if (placement->marks & ROW_STACK_SYNC)

@@ -21,7 +21,7 @@ struct graph_edge {
 
 struct graph_node {
     uint32_t instruction;
-    int32_t ticks; /* that it takes if it waits for nothing */
+    int32_t ticks;                 /* that it takes if it waits for nothing */
     uint32_t first_edge, end_edge; /* of those that lead to it */
 
     /* Left by graph_critical_path: when it ends, and the edge that it waited for last. */

@@ -11,8 +11,8 @@
 #include <string.h>
 
 enum {
-    LOOK_BACK = 256,       /* instructions: an older store is about to retire, or has */
-    BLOCKING_REACH = 64,   /* instructions: an older store has reached the cache */
+    LOOK_BACK = 256,     /* instructions: an older store is about to retire, or has */
+    BLOCKING_REACH = 64, /* instructions: an older store has reached the cache */
     MIN_ITERATIONS = 3,
     MAX_ACCESS_BYTES = 64, /* of a larger access, such as fxsave's, only the start is matched */
     LINE_BYTES = 64,

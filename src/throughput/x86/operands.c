@@ -211,7 +211,8 @@ static int x87_pushes(ZydisMnemonic mnemonic)
     }
 }
 
-/* Registers are numbered by their place in the file, not on the stack. A push writes the new top. */
+/* Registers are numbered by their place in the file, not on the stack. A push writes the new top.
+ */
 static void move_x87_stack(struct x86_decoding *x86)
 {
     struct kernel_instruction *instruction = x86->instruction;
