@@ -141,13 +141,20 @@ static bool stores_with_index(const ZydisDecodedInstruction *instruction,
     return false;
 }
 
+/* Compilers use tzcnt for any core, since one without it runs it as bsf. */
+static bool core_lacks(const struct uarch *uarch, const ZydisDecodedInstruction *instruction)
+{
+    return uarch->forms->lacks[instruction->meta.isa_set] &&
+           instruction->mnemonic != ZYDIS_MNEMONIC_TZCNT;
+}
+
 bool uarch_x86_cost(const struct uarch *uarch, const ZydisDecodedInstruction *instruction,
                     const ZydisDecodedOperand *operands, struct form_cost *cost,
                     char key[UARCH_KEY_SIZE])
 {
     x86_form_key(instruction, operands, key);
     cost->flags = COST_ABSENT;
-    if (uarch->forms->lacks[instruction->meta.isa_set] || !uarch_find(uarch, key, cost)) {
+    if (core_lacks(uarch, instruction) || !uarch_find(uarch, key, cost)) {
         *cost = (struct form_cost){.flags = cost->flags & COST_ABSENT};
         return false;
     }

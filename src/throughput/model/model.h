@@ -53,11 +53,10 @@ enum cost_flag {
 };
 
 struct form_cost {
-    float latency;      /* from a register input, or the loaded value, to the result */
-    float load_latency; /* from the address to the loaded value; a plain load has only this */
-    /* AArch64 only: */
-    float update_latency;      /* of the base register of a pre- or post-indexed access */
-    float accumulator_latency; /* from the addend of a multiply-add; 0 if it is `latency` */
+    float latency;        /* from a register input, or the loaded value, to the result */
+    float load_latency;   /* from the address to the loaded value; a plain load has only this */
+    float update_latency; /* of the base of a pre- or post-indexed access */
+    float accumulator_latency; /* from an addend, or a value merged in; 0 if it is `latency` */
 
     uint16_t slots; /* issue slots: fused-domain micro-ops, before macro-fusion and unlamination */
     uint16_t flags; /* enum cost_flag */

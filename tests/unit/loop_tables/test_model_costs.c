@@ -68,6 +68,7 @@ static void costs_x86_instructions(void **state)
         {"ZEN1", "480103", "1+4 1: ALU0|ALU1|ALU2|ALU3 AGU0|AGU1 ST"}, /* add [rbx], rax */
         {"ZEN4", "62f2f548b8c2", "4+0 1: 2*FP0|FP1"},
         {"ZEN5", "62f2f548b8c2", "4+0 1: FP0|FP1"},
+        {"IVB", "f30fbcc3", "3+0 1: 1"},   /* tzcnt eax, ebx, which it runs as bsf */
         {"IVB", "c4e2f5b8c2", "absent"},   /* vfmadd231pd ymm0, ymm1, ymm2 */
         {"SKL", "62f1f52858c2", "absent"}, /* vaddpd ymm0, ymm1, ymm2 in EVEX */
         {"SKX", "62f2754850c2", "absent"}, /* vpdpbusd zmm0, zmm1, zmm2 */
