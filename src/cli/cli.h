@@ -14,6 +14,7 @@ int run_command(int argc, char **argv);
 int analyze_command(int argc, char **argv);
 int report_command(int argc, char **argv);
 int merge_command(int argc, char **argv);
+int loop_command(int argc, char **argv);
 
 /* Prints "sonde: MESSAGE" on standard error as one line, with '?' for control characters. */
 void cli_message(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -15,6 +15,7 @@ static const struct command {
     {"analyze", analyze_command, "read a trace and write its profile"},
     {"report", report_command, "print a profile"},
     {"merge", merge_command, "combine profiles, such as those of an MPI job's ranks"},
+    {"loop", loop_command, "predict the cycles per iteration of a loop, and its bottleneck"},
 };
 
 static void print_help(FILE *out)
@@ -42,7 +43,8 @@ static void print_help(FILE *out)
           "  sonde run --all -o app.sonde -- ./app input\n"
           "  sonde analyze --patterns --binary ./app -o app.sonde app.trace.gz\n"
           "  mpirun -n 4 sonde run -o app.%r.sonde -- ./app\n"
-          "  sonde merge -o app.sonde app.*.sonde\n",
+          "  sonde merge -o app.sonde app.*.sonde\n"
+          "  sonde loop --arch SPR --function triad triad.o\n",
           out);
 }
 
