@@ -201,7 +201,7 @@ static int predict_regions(struct job *job)
 {
     if (read_input(job) || open_model(job, &job->input.isa))
         return -1;
-    ARRAY_EACH(region, &job->input.regions) {
+    ARRAY_EACH (region, &job->input.regions) {
         if (!loop_region_decode(region, job->uarch, &job->kernel, &job->error) &&
             !predict(job, region))
             continue;

@@ -1,5 +1,5 @@
 pkg_check_modules(THROUGHPUT_NEEDS REQUIRED IMPORTED_TARGET libelf jansson)
-sonde_library(throughput sonde_base sonde_isa Zydis::Zydis PkgConfig::THROUGHPUT_NEEDS m)
+sonde_library(throughput sonde_base sonde_isa sonde_symbols Zydis::Zydis PkgConfig::THROUGHPUT_NEEDS m)
 
 # The assembler copies the models' data into the library.
 file(GLOB model_data CONFIGURE_DEPENDS model/data/*)

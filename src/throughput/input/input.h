@@ -33,8 +33,10 @@ struct loop_row {
     const char *text; /* as the user wrote it, or NULL */
     uint32_t line;    /* from 1; 0 if the file has no lines */
     uint8_t size;
-    uint8_t flow; /* enum isa_flow */
-    bool is_bad;  /* it is no instruction, and `text` says why; a region has no such row */
+    uint8_t flow;   /* enum isa_flow */
+    bool is_bad;    /* it is no instruction, and `text` says why; a region has no such row */
+    bool is_marker; /* nor such a one */
+    bool is_intel;  /* the syntax at its line */
     uint8_t bytes[15];
 };
 
@@ -46,8 +48,9 @@ struct loop_region {
     const char *name;     /* what follows LLVM-MCA-BEGIN, or NULL */
     const char *fault;    /* why it cannot be decoded, or NULL */
     uint32_t first_line, last_line;
-    uint32_t label_line; /* of a loop's label, at or before `first_line` */
+    uint32_t label_line; /* of its label, or `first_line`; 0 if its ends share lines with others */
     uint32_t stray_line; /* the first line inside it that is no part of a listing, or 0 */
+    bool is_unrelocated; /* from a listing of an object, in which each variable's address is 0 */
     ARRAY(struct loop_row) rows;
 };
 
@@ -56,7 +59,6 @@ struct loop_input {
     const char *name;
     enum loop_format format;
     enum uarch_isa isa;
-    bool is_unrelocated; /* a listing of an object, in which every symbol's address reads 0 */
     const char *warning; /* of a fault outside the regions that may hide a loop, or NULL */
     ARRAY(struct loop_region) regions; /* at least one */
     ARRAY(char *) strings;             /* private */

@@ -51,7 +51,8 @@ void loop_write_coverage(const struct uarch *uarch, bool is_verbose, FILE *out)
 {
     struct census census = {.uarch = uarch, .out = out};
     int total = uarch_each_form(uarch->isa, "*", count_form, &census);
-    fprintf(out, "The model of %s, over the %d forms of its instruction set:\n", uarch->name, total);
+    fprintf(out, "The model of %s, over the %d forms of its instruction set:\n", uarch->name,
+            total);
     for (size_t kind = 0; kind < KINDS; kind++)
         fprintf(out, "%7zu %s\n", census.counts[kind], kind_names[kind]);
     if (uarch->borrowed_from)

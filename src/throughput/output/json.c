@@ -88,7 +88,7 @@ static void put_instruction(const struct loop_view *view, size_t index, FILE *ou
     loop_put_quoted(loop_row_text(view, index, buffer), out);
     if (loop_row_line(view, index))
         put_integer("line", loop_row_line(view, index), out);
-    if (!view->input || view->input->format != FORMAT_ASSEMBLY)
+    else
         put_integer("address", instruction->address, out);
     put_bytes(instruction, out);
     put_text("form", instruction->key, out);

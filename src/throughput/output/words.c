@@ -64,7 +64,7 @@ static void warn_of_flow(const struct kernel *kernel, struct loop_warnings *warn
     const struct kernel_instruction *last = kernel->instructions.items;
     last += kernel->instructions.count - 1;
     bool calls = false, skips = false, repeats = false;
-    ARRAY_EACH(at, &kernel->instructions) {
+    ARRAY_EACH (at, &kernel->instructions) {
         calls |= at->flow == FLOW_CALL || at->flow == FLOW_INDIRECT_CALL || at->flow == FLOW_SYSTEM;
         if (at == last || (at->flow != FLOW_BRANCH && at->flow != FLOW_JUMP))
             continue;
@@ -87,7 +87,7 @@ static void warn_of_input(const struct loop_view *view, struct loop_warnings *wa
     if (view->region->stray_line)
         warn(warnings, "line %u is no part of the listing, and is left out",
              view->region->stray_line);
-    if (view->input->is_unrelocated)
+    if (view->region->is_unrelocated)
         warn(warnings, "a listing of an object lacks the addresses of variables, so dependencies "
                        "through them may be wrong; give the object itself");
     if (view->input->warning)
