@@ -19,6 +19,7 @@ struct loop_view {
 
     double measured_cycles;   /* of an iteration on the host, or 0 */
     const char *measure_note; /* why there is no measurement, or what to know of it; or NULL */
+    const char *model_note;   /* how the user has changed the model, or NULL */
 };
 
 /* The port-pressure table, the chains and the verdict. */

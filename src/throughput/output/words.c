@@ -41,6 +41,8 @@ static void warn_of_model(const struct loop_view *view, struct loop_warnings *wa
     const struct prediction *prediction = view->prediction;
     if (uarch->host_note[0])
         warn(warnings, "%s", uarch->host_note);
+    if (view->model_note)
+        warn(warnings, "%s", view->model_note);
     if (uarch->borrowed_from)
         warn(warnings, "the model of %s is borrowed: it has the tables of %s", uarch->name,
              uarch->borrowed_from);
