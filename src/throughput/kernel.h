@@ -93,7 +93,9 @@ enum kernel_trait {
     TRAIT_STACK_WRITE = 1 << 8,    /* another change of the stack pointer */
     TRAIT_FUSIBLE = 1 << 9,        /* on this core it would fuse with a suitable branch */
     TRAIT_WIDE_CONSTANT = 1 << 10, /* its constants take two entries of a micro-op cache */
-    TRAIT_NOP = 1 << 11,
+    TRAIT_FIRST_DECODER = 1 << 11, /* only a complex decoder takes it, even as one slot */
+    TRAIT_POINTER_LOAD = 1 << 12,  /* it only loads a whole integer register */
+    TRAIT_NEAR_BASE = 1 << 13,     /* its address is a base and a small offset */
 };
 
 struct kernel_instruction {

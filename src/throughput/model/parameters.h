@@ -36,6 +36,12 @@
     X(int, popcnt_waits)               /* 1: for the old value of its destination */               \
     X(int, lzcnt_waits)                /* 1: so do lzcnt and tzcnt */                              \
     X(float, failed_forwarding)        /* cycles for a load that one store does not cover */       \
+    X(int, loop_buffer_unrolls)        /* 1: it holds several copies of a short loop */            \
+    X(int, microcode_above)            /* an instruction of more slots comes from microcode */     \
+    X(int, microcode_width)            /* slots that microcode delivers in a cycle */              \
+    X(float, microcode_switch)         /* cycles lost in going there and back */                   \
+    X(float, pointer_chase)            /* cycles of a load whose base has just been loaded */      \
+    X(int, splits_lines)               /* 1: an access across two cache lines is made twice */     \
     X(int, stack_engine)               /* 1: push and pop update rsp in the front end */           \
     X(float, store_forwarding)         /* cycles from a store's data to a load's result */         \
     X(float, vector_store_forwarding)                                                              \

@@ -174,6 +174,18 @@ static void find_source(const struct builder *builder, struct graph_edge *edge)
     }
 }
 
+static void shorten_pointer_chase(const struct builder *builder, struct graph_edge *edge)
+{
+    const struct predictor *predictor = builder->predictor;
+    const struct graph_node *nodes = builder->graph->nodes.items;
+    if (predictor->core->pointer_chase && edge->via != KERNEL_NO_REGISTER &&
+        edge->via != KERNEL_MEMORY &&
+        predictor->instructions[nodes[edge->to].instruction].traits & TRAIT_NEAR_BASE &&
+        predictor->instructions[nodes[edge->from].instruction].traits & TRAIT_POINTER_LOAD &&
+        edge->ticks > ticks_of(predictor->core->pointer_chase))
+        edge->ticks = ticks_of(predictor->core->pointer_chase);
+}
+
 static void close_loop(const struct builder *builder)
 {
     struct dependency_graph *graph = builder->graph;
@@ -183,6 +195,7 @@ static void close_loop(const struct builder *builder)
             find_source(builder, edge);
         if (edge->from == GRAPH_NONE)
             continue;
+        shorten_pointer_chase(builder, edge);
         struct graph_node *node = &graph->nodes.items[edge->to];
         if (!node->end_edge)
             node->first_edge = kept;

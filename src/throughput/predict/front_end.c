@@ -7,15 +7,20 @@
 
 #include <math.h>
 
-enum {
-    MAX_DECODERS = 16,
-    COMPLEX_DECODER_SLOTS = 4, /* longer instructions come from microcode, as many a cycle */
-    MICROCODE_SWITCH = 2,      /* cycles */
-};
+enum { MAX_DECODERS = 16 };
 
 static size_t divide_up(size_t a, size_t b)
 {
     return (a + b - 1) / b;
+}
+
+/* Intel's gathers have many slots, but a sequencer of their own. */
+static bool is_microcode(const struct predictor *predictor, size_t index)
+{
+    const struct kernel_instruction *instruction = &predictor->instructions[index];
+    const struct uarch_parameters *core = predictor->core;
+    return core->microcode_width > 0 && instruction->cost.slots > core->microcode_above &&
+           !(instruction->accesses[0].flags & ACCESS_UNMATCHED);
 }
 
 /* One aligned block of bytes in the predecoder. */
@@ -79,7 +84,8 @@ static void decode(struct decoding *state, const struct predictor *predictor, si
     const struct kernel_instruction *instruction = &predictor->instructions[index];
     const struct placement *placement = &predictor->placements.items[index];
     unsigned slots = instruction->cost.slots;
-    bool is_complex = predictor->core->complex_decoder && slots > 1;
+    bool is_complex = predictor->core->complex_decoder &&
+                      (slots > 1 || instruction->traits & TRAIT_FIRST_DECODER);
     /* The last decoder cannot see whether a branch follows, so it leaves what might fuse. */
     bool is_deferred = predictor->core->defers_fusible && state->free_decoders == 1 &&
                        instruction->traits & TRAIT_FUSIBLE;
@@ -88,12 +94,8 @@ static void decode(struct decoding *state, const struct predictor *predictor, si
         state->free_decoders = decoders;
     }
     state->free_decoders--;
-    if (is_complex && slots > COMPLEX_DECODER_SLOTS) {
-        state->cycles += divide_up(slots, COMPLEX_DECODER_SLOTS) - 1 + MICROCODE_SWITCH;
-        state->free_decoders = 0;
-    } else if (is_complex && slots > 2 && state->free_decoders) {
+    if (is_complex && slots > 2) /* the decoders deliver five slots between them */
         state->free_decoders -= slots - 2 < state->free_decoders ? slots - 2 : state->free_decoders;
-    }
     if (placement->taken || (placement->marks & ROW_FUSED && placement[1].taken))
         state->free_decoders = 0;
 }
@@ -136,14 +138,25 @@ static double uop_cache_cycles(const struct predictor *predictor)
     return cycles + (double)run / width;
 }
 
+/* The renamer takes nothing past the buffer's end in that cycle. Copies fill up to half of it. */
+static double loop_buffer_cycles(const struct uarch_parameters *core, size_t slots)
+{
+    size_t copies = core->loop_buffer_unrolls ? core->loop_buffer_size / 2 / slots : 1;
+    copies += !copies;
+    return (double)divide_up(copies * slots, core->issue_width) / copies;
+}
+
 static void limit_delivery(struct predictor *predictor)
 {
     const struct uarch_parameters *core = predictor->core;
     double *limits = predictor->result.limits;
     size_t slots = predictor->result.slots;
     bool is_loop = !predictor->options.unrolled;
-    if (is_loop && slots <= (size_t)core->loop_buffer_size)
+    if (is_loop && slots <= (size_t)core->loop_buffer_size) {
+        if (slots && core->issue_width > 0)
+            limits[LIMIT_UOP_CACHE] = loop_buffer_cycles(core, slots);
         return;
+    }
     if (is_loop && slots <= (size_t)core->uop_cache_size) {
         if (core->uop_cache_width > 0)
             limits[LIMIT_UOP_CACHE] = uop_cache_cycles(predictor);
@@ -155,12 +168,27 @@ static void limit_delivery(struct predictor *predictor)
         limits[LIMIT_DECODERS] = decoder_cycles(predictor);
 }
 
+/* While microcode runs, nothing else is issued. */
+static double issue_cycles(const struct predictor *predictor)
+{
+    const struct uarch_parameters *core = predictor->core;
+    size_t slots = predictor->result.slots;
+    double microcode = 0;
+    for (size_t i = 0; i < predictor->count; i++)
+        if (is_microcode(predictor, i)) {
+            unsigned own = predictor->placements.items[i].slots;
+            microcode += (double)divide_up(own, core->microcode_width) + core->microcode_switch;
+            slots -= own;
+        }
+    return microcode + (double)slots / core->issue_width;
+}
+
 void predictor_limit_front_end(struct predictor *predictor)
 {
     const struct uarch_parameters *core = predictor->core;
     double *limits = predictor->result.limits;
     if (core->issue_width > 0)
-        limits[LIMIT_ISSUE] = (double)predictor->result.slots / core->issue_width;
+        limits[LIMIT_ISSUE] = issue_cycles(predictor);
     if (core->taken_branches > 0)
         ARRAY_EACH (placement, &predictor->placements)
             limits[LIMIT_BRANCHES] += placement->taken / (double)core->taken_branches;

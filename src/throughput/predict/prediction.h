@@ -59,6 +59,7 @@ enum prediction_mark {
     ROW_NOT_FORWARDED = 1 << 10, /* the same, but it must wait for the store to reach the cache */
     ROW_CRITICAL = 1 << 11,      /* on the critical path, if only with a share of 0 */
     ROW_LOOP_CARRIED = 1 << 12,  /* on the longest loop-carried chain, likewise */
+    ROW_SPLIT = 1 << 13,         /* from an aligned base, its access crosses cache lines */
 };
 
 /* One for each instruction of the kernel. */

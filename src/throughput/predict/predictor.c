@@ -118,7 +118,7 @@ const struct prediction *predictor_run(struct predictor *predictor, const struct
     predictor->byte_count = 0;
     predictor->options = options;
     predictor->result = (struct prediction){0};
-    if (!predictor_rename(predictor) || !limit_ports(predictor) || !limit_dependencies(predictor) ||
+    if (!predictor_rename(predictor) || !limit_dependencies(predictor) || !limit_ports(predictor) ||
         (options.detailed && !predictor_explain(predictor))) {
         (void)error_no_memory(error);
         return NULL;

@@ -19,6 +19,8 @@ struct placement {
     bool taken;
     struct store_source source;
     uint32_t store_node;
+    uint64_t last_address; /* while stores are matched */
+    float splits;          /* the part of its accesses that cross a cache line */
 };
 
 struct traced_store {
@@ -60,7 +62,7 @@ bool predictor_rename(struct predictor *predictor);
 unsigned predictor_uses(const struct predictor *predictor, size_t index,
                         struct port_use uses[UARCH_MAX_USES + 1]);
 void predictor_limit_front_end(struct predictor *predictor);
-/* The placements' sources, and the limits on stores and on forwarding. */
+/* The placements' sources, their splits, and the limits on stores and on forwarding. */
 bool predictor_match_stores(struct predictor *predictor);
 bool predictor_build_graph(struct predictor *predictor);
 /* The rows, the chains and the edges. */

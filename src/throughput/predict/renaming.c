@@ -86,6 +86,9 @@ unsigned predictor_uses(const struct predictor *predictor, size_t index,
         for (unsigned i = 0; i < cost->use_count; i++)
             if (!(marks & ROW_FUSED && cost->uses[i].role == ROLE_COMPUTE))
                 uses[count++] = cost->uses[i];
+    for (unsigned i = 0; i < count && marks & ROW_SPLIT; i++)
+        if (uses[i].role != ROLE_COMPUTE && uses[i].role != ROLE_PIPE)
+            uses[i].cycles *= 1 + predictor->placements.items[index].splits;
     struct form_cost addition;
     if (marks & ROW_STACK_SYNC && uarch_find(predictor->uarch, "add r64,imm", &addition) &&
         addition.use_count)

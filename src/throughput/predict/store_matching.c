@@ -147,6 +147,27 @@ static void compute(struct trace *trace, const struct kernel_instruction *instru
         trace->values[instruction->assignments[i].target] = sums[i];
 }
 
+static bool may_split(const struct predictor *predictor, const struct kernel_access *access)
+{
+    return predictor->core->splits_lines && matched_size(access) >= LINE_BYTES / 2;
+}
+
+/* Only a moving address counts: the alignment of a stack frame or a constant is not known. */
+static void note_splits(struct trace *trace, const struct kernel_access *access, uint64_t address)
+{
+    struct placement *placement = &trace->predictor->placements.items[trace->index];
+    uint64_t stride = address - placement->last_address;
+    placement->last_address = address;
+    if (!trace->is_last || !stride || access->address.base == KERNEL_START)
+        return;
+    unsigned step = 1U << __builtin_ctzll(stride | LINE_BYTES);
+    for (unsigned offset = address % step; offset < LINE_BYTES; offset += step)
+        if (offset + matched_size(access) > LINE_BYTES) {
+            placement->splits += (float)step / LINE_BYTES;
+            placement->marks |= ROW_SPLIT;
+        }
+}
+
 static void run_instruction(struct trace *trace)
 {
     const struct kernel_instruction *instruction = &trace->predictor->instructions[trace->index];
@@ -159,6 +180,8 @@ static void run_instruction(struct trace *trace)
         if (accesses[i].flags & ACCESS_LOADS)
             trace->values[KERNEL_MEMORY] = load(trace, &accesses[i], addresses[i]);
     }
+    if (count == 1 && may_split(trace->predictor, accesses))
+        note_splits(trace, accesses, addresses[0]);
     compute(trace, instruction);
     for (unsigned i = 0; i < count; i++)
         if (accesses[i].flags & ACCESS_STORES)
@@ -205,15 +228,16 @@ static void set_limits(struct predictor *predictor, uint32_t iterations)
 
 bool predictor_match_stores(struct predictor *predictor)
 {
-    size_t loads = 0, stores = 0, words = 0;
+    size_t loads = 0, stores = 0, words = 0, wide = 0;
     for (size_t i = 0; i < predictor->count; i++)
         for (unsigned a = 0; a < predictor->instructions[i].access_count; a++) {
             const struct kernel_access *access = &predictor->instructions[i].accesses[a];
             loads += !!(access->flags & ACCESS_LOADS);
+            wide += may_split(predictor, access);
             stores += !!(access->flags & ACCESS_STORES);
             words += access->flags & ACCESS_STORES ? (matched_size(access) + 14) / 8 : 0;
         }
-    if (!stores || (!loads && !predictor->core->stores_per_cycle))
+    if (!wide && !(stores && (loads || predictor->core->stores_per_cycle)))
         return true;
     uint32_t iterations = MIN_ITERATIONS + LOOK_BACK / predictor->count;
     size_t places = 2;

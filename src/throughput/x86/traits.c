@@ -144,11 +144,33 @@ static bool has_length_prefix(const struct x86_decoding *x86)
            x86->decoded.raw.imm[0].size == 16;
 }
 
+/* The decoders are chosen by the opcode alone, which these share with forms of several slots. */
+static bool needs_first_decoder(const struct x86_decoding *x86)
+{
+    ZydisInstructionCategory category = x86->decoded.meta.category;
+    return category == ZYDIS_CATEGORY_SETCC || category == ZYDIS_CATEGORY_CMOV ||
+           category == ZYDIS_CATEGORY_BITBYTE || x86->decoded.mnemonic == ZYDIS_MNEMONIC_BSWAP;
+}
+
+/* A core may guess that such an address lies in its base's page, and look that up early. */
+static unsigned pointer_traits(const struct x86_decoding *x86)
+{
+    enum { NEAR = 2048 };
+    const ZydisDecodedOperand *memory = visible_memory(x86);
+    if (x86->decoded.mnemonic != ZYDIS_MNEMONIC_MOV || !memory || !is_whole_general(x86->operands))
+        return 0;
+    bool is_near =
+        memory->mem.index == ZYDIS_REGISTER_NONE && (uint64_t)memory->mem.disp.value < NEAR;
+    return TRAIT_POINTER_LOAD | (is_near ? TRAIT_NEAR_BASE : 0);
+}
+
 void x86_decoding_add_traits(struct x86_decoding *x86)
 {
     struct kernel_instruction *instruction = x86->instruction;
     fuse(x86);
-    instruction->traits |= move_trait(x86);
+    instruction->traits |= move_trait(x86) | pointer_traits(x86);
+    if (needs_first_decoder(x86))
+        instruction->traits |= TRAIT_FIRST_DECODER;
     if (is_unlaminated(x86))
         instruction->traits |= TRAIT_UNLAMINATED;
     if (has_length_prefix(x86))
