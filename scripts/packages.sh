@@ -2,20 +2,26 @@
 # The Debian packages that the scripts need. Source this file, then call a need_* function.
 
 build_packages=(
-    build-essential cmake pkg-config
+    binutils build-essential cmake pkg-config
     libarchive-dev libdeflate-dev libdw-dev libelf-dev libhwloc-dev libjansson-dev libsqlite3-dev
-    libzstd-dev libzydis-dev zlib1g-dev
+    libyaml-dev libzstd-dev libzydis-dev zlib1g-dev
 )
 lint_packages=(clang clang-format clang-tidy flake8 libcmocka-dev libomp-dev mypy shellcheck)
-unit_test_packages=(clang dwz gfortran libc6-dbg libcmocka-dev libomp-dev)
+unit_test_packages=(
+    binutils-aarch64-linux-gnu clang dwz gfortran libc6-dbg libcmocka-dev libomp-dev
+)
 # PACKAGE:COMMAND is not installed if the command is there, since these often come from elsewhere.
 system_test_packages=(
-    clang default-jdk-headless:javac gfortran hpcc libc6-dbg libmpich-dev libomp-dev
-    libopenblas-dev libopenmpi-dev libpython3.11-testsuite locales lz4 make mpich nodejs:node
-    openmpi-bin perl procps python3-numpy python3-pytest python3-pytest-xdist sqlite3 valgrind zstd
+    binutils-aarch64-linux-gnu clang default-jdk-headless:javac gfortran hpcc libc6-dbg libmpich-dev
+    libomp-dev libopenblas-dev libopenmpi-dev libpython3.11-testsuite locales lz4 make mpich
+    nodejs:node openmpi-bin perl procps python3-numpy python3-pytest python3-pytest-xdist
+    python3-yaml sqlite3 valgrind zstd
 )
 fuzz_packages=(clang libclang-rt-dev lz4 python3 zstd)
 bench_packages=(gzip python3 sqlite3 valgrind)
+# LLVM is needed neither to build nor to test: only to compare with llvm-mca, and for tools/.
+loop_bench_packages=(binutils-aarch64-linux-gnu llvm-22 python3)
+generator_packages=(build-essential cmake libzydis-dev llvm-22-dev)
 
 is_installed() {
     [[ $1 == *:* ]] && command -v "${1#*:}" >/dev/null && return
@@ -57,3 +63,5 @@ need_unit_test_packages() { need_packages "${unit_test_packages[@]}"; }
 need_system_test_packages() { need_packages "${system_test_packages[@]}"; }
 need_fuzz_packages() { need_packages "${fuzz_packages[@]}"; }
 need_bench_packages() { need_packages "${bench_packages[@]}"; }
+need_loop_bench_packages() { need_packages "${loop_bench_packages[@]}"; }
+need_generator_packages() { need_packages "${generator_packages[@]}"; }
