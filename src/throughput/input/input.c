@@ -195,7 +195,7 @@ int loop_input_read(const void *data, size_t size, const struct loop_request *re
     loop_clean_text(name);
     input->name = name;
     int result = read_any(&listing, data, size, error);
-    listing_free(&listing);
+    listing_release(&listing);
     if (!result && !input->regions.count)
         return error_set(error, "%s: the region is empty: there are no instructions", name);
     return result;

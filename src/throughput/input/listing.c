@@ -198,7 +198,7 @@ void listing_clear(struct listing *listing)
     listing->labels.count = listing->functions.count = 0;
 }
 
-void listing_free(struct listing *listing)
+void listing_release(struct listing *listing)
 {
     array_free(&listing->rows);
     array_free(&listing->targets);

@@ -56,7 +56,7 @@ int listing_add_comment(struct listing *listing, char *comment, uint32_t line, s
 /* After the last row: finds the targets and the functions. */
 int listing_finish(struct listing *listing, struct error *error);
 void listing_clear(struct listing *listing);
-void listing_free(struct listing *listing);
+void listing_release(struct listing *listing);
 /* Takes `isa` as the input's, unless the request wants the other. */
 int listing_set_isa(struct listing *listing, enum uarch_isa isa, struct error *error);
 
