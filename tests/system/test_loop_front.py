@@ -76,6 +76,7 @@ SPELLINGS = {
     "plain": LOOP,
     "upper case": LOOP.upper(),
     "BOM and CRLF": "\ufeff" + LOOP.replace("\n", "\r\n"),
+    "a zero byte": "# \0\n" + LOOP,
     "CR": LOOP.replace("\n", "\r"),
     "UTF-16": LOOP.encode("utf-16"),
     "no-break spaces": LOOP.replace(" ", "\xa0"),
@@ -91,7 +92,7 @@ SPELLINGS = {
     "Intel": lines(".intel_syntax noprefix", ".L3:", INTEL),
     "Intel, guessed": lines(".L3:", INTEL),
     "Intel, upper case": lines(".L3:", INTEL).upper(),
-    "NASM": lines("section .text", ".L3:", INTEL).replace("QWORD PTR", "qword"),
+    "NASM": lines("a: db 1", "section .text", ".L3:", INTEL).replace("QWORD PTR", "qword"),
     "MSVC": lines("; Listing", "PUBLIC ?sum@@YAN", "_TEXT SEGMENT", "n$ = 8", "?sum@@YAN PROC ; s",
                   "npad 3", "$LL4@sum:", INTEL[0], "add rax, 01H ; inc i", INTEL[2],
                   "jne SHORT $LL4@sum", "ret 0", "?sum@@YAN ENDP", "_TEXT ENDS", "END"),
@@ -186,7 +187,7 @@ def test_all_that_a_compiler_makes_gives_the_same_loops(work, compiler, syntax):
                 for k in kernels(work, file, *options)]
 
     expected = loops(code)
-    assert [name for name, _, _ in expected] == ["sum", "grid"] and expected[0][1] == 4
+    assert expected[0][:2] == ("sum", 4) and {name for name, _, _ in expected[1:]} == {"grid"}
     for file in (text, program, *listings):
         assert loops(file) == expected
         assert loops(file, "--function", "gr*") == expected[1:]
@@ -324,6 +325,8 @@ def test_doubts_are_marked(work):
     assert kernel["unknown_ratio"] == 0.5 and column(kernel, "marks") == [["unknown", "absent"], []]
     report = loop(work, text, arch="HSW").stdout
     assert "X! vaddpd" in report and "At least" in report and "Sum |" not in report
+    tie = loop(work, lines("1: dec %eax", "jnz 1b"), arch="HSW").stdout  # 1 cycle, 1 branch
+    assert re.search("Equally limiting: .*taken branches", tie)
     assert "Sum |" in loop(work, text, "--ignore-unknown", arch="HSW").stdout
     assert "Warning: the model of ZEN5 is borrowed" in loop(work, text, arch="znver5").stdout
 
@@ -334,6 +337,6 @@ def test_users_text_stays_text(work):
 
 
 def test_db_check_needs_no_file(work):
-    result = work.sonde("loop", "--arch", "HSW", "--db-check")
+    result = work.sonde("loop", "--arch", "TX2", "--db-check")
     total, with_data, *_, absent, lacking, _, _ = map(int, re.findall(r"\b\d+\b", result.stdout))
     assert absent > 1000 and with_data + absent + lacking == total

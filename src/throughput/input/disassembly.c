@@ -68,17 +68,18 @@ static size_t read_heading(const char *line, size_t length, size_t *name)
 /* A line with an address may also be assembly with a numbered label, but most lines are not. */
 bool is_disassembly(const char *text)
 {
-    size_t entries = 0, others = 0, name;
-    bool is_sure = false;
+    size_t entries = 0, with_bytes = 0, others = 0, name;
+    bool has_heading = false;
     for (const char *line = text; *line; line = text) {
         size_t length = text_line_length(line, &text);
         struct entry entry;
         bool is_entry = read_entry(line, &entry) && entry.text <= length;
-        is_sure |= is_entry ? entry.size > 0 : read_heading(line, length, &name) > 0;
+        has_heading |= read_heading(line, length, &name) > 0;
+        with_bytes += is_entry && entry.size > 1;
         entries += is_entry;
         others += !is_entry && !strchr("#/;\r\n", line[strspn(line, BLANKS)]);
     }
-    return entries && (is_sure || (entries >= 2 && entries > 2 * others));
+    return entries && (has_heading || with_bytes || (entries >= 2 && entries > 2 * others));
 }
 
 struct reader {

@@ -19,6 +19,21 @@ static char *from_utf16(const void *data, size_t size, size_t *length)
     return text;
 }
 
+static char *terminated_copy(const char *bytes, size_t length)
+{
+    char *text = calloc(length + 1, 1);
+    return text && length ? memcpy(text, bytes, length) : text;
+}
+
+/* Clang leaves a few in its comments. False if there are too many for a text. */
+static bool blank_zero_bytes(char *text, size_t length)
+{
+    size_t count = 0;
+    for (char *at = text; (at = memchr(at, '\0', text + length - at)); count++)
+        *at = ' ';
+    return count <= length / 32;
+}
+
 int text_from_bytes(const void *data, size_t size, const char *name, char **text,
                     struct error *error)
 {
@@ -29,10 +44,10 @@ int text_from_bytes(const void *data, size_t size, const char *name, char **text
     if (size >= 2 && (memcmp(data, "\xff\xfe", 2) == 0 || memcmp(data, "\xfe\xff", 2) == 0))
         *text = from_utf16(data, size, &length);
     else
-        *text = strndup(size ? (const char *)data + mark : "", length);
+        *text = terminated_copy(size ? (const char *)data + mark : "", length);
     if (!*text)
         return error_no_memory(error);
-    if (strlen(*text) == length)
+    if (blank_zero_bytes(*text, length))
         return 0;
     free(*text);
     return error_set(error, "%s is neither text nor an ELF file; for raw machine code use --binary",

@@ -54,7 +54,10 @@ void loop_write_coverage(const struct uarch *uarch, bool is_verbose, FILE *out)
     fprintf(out, "The model of %s, over the %d forms of its instruction set:\n", uarch->name,
             total);
     for (size_t kind = 0; kind < KINDS; kind++)
-        fprintf(out, "%7zu %s\n", census.counts[kind], kind_names[kind]);
+        if (kind != ABSENT || uarch->isa != UARCH_X86)
+            fprintf(out, "%7zu %s\n", census.counts[kind], kind_names[kind]);
+    if (uarch->isa == UARCH_X86)
+        fputs("These include forms that the core lacks, which only their encoding tells.\n", out);
     if (uarch->borrowed_from)
         fprintf(out, "It is borrowed: it has the tables of %s.\n", uarch->borrowed_from);
     if (!uarch->validated)

@@ -24,8 +24,6 @@ struct loop_view {
 
 /* The port-pressure table, the chains and the verdict. */
 void loop_write_text(const struct loop_view *view, FILE *out);
-/* The verdict alone, on one line. */
-void loop_write_verdict(const struct loop_view *view, FILE *out);
 /* Each instruction with its reciprocal throughput and latency. */
 void loop_write_throughputs(const struct loop_view *view, FILE *out);
 

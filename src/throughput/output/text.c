@@ -149,7 +149,7 @@ static void put_legend(const struct layout *layout, FILE *out)
 {
     for (const struct loop_mark *mark = loop_marks; mark->bit; mark++)
         if (layout->marks & mark->bit)
-            fprintf(out, "%c: %s (%s).\n", mark->letter, mark->name, mark->meaning);
+            fprintf(out, "%c: %s.\n", mark->letter, mark->meaning);
 }
 
 static void put_chain(const struct loop_view *view, const struct prediction_chain *chain, FILE *out)
@@ -191,7 +191,20 @@ static void put_limits(const struct prediction *prediction, FILE *out)
             fprintf(out, "%7.2f  %s\n", prediction->limits[at], prediction_limit_texts[at].words);
 }
 
-void loop_write_verdict(const struct loop_view *view, FILE *out)
+/* To lift the bottleneck gains nothing if another limit is as high. */
+static void put_ties(const struct prediction *prediction, FILE *out)
+{
+    size_t count = 0;
+    for (size_t at = 0; at < PREDICTION_LIMIT_COUNT; at++)
+        if (at != prediction->bottleneck &&
+            prediction->limits[at] > prediction->cycles - least_shown)
+            fprintf(out, "%s%s",
+                    count++ ? "; " : "Equally limiting: ", prediction_limit_texts[at].words);
+    if (count)
+        fputs(".\n", out);
+}
+
+static void put_verdict(const struct loop_view *view, FILE *out)
 {
     char bottleneck[LOOP_SENTENCE_SIZE];
     loop_describe_bottleneck(view, bottleneck);
@@ -212,7 +225,8 @@ static void put_conclusion(const struct loop_view *view, FILE *out)
         const char *text = warnings.items[at];
         fprintf(out, "Warning: %s%s\n", text, *text && text[strlen(text) - 1] == '.' ? "" : ".");
     }
-    loop_write_verdict(view, out);
+    put_verdict(view, out);
+    put_ties(view->prediction, out);
 }
 
 void loop_write_text(const struct loop_view *view, FILE *out)

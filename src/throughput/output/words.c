@@ -8,9 +8,9 @@
 #include <string.h>
 
 const struct loop_mark loop_marks[] = {
-    {ROW_UNKNOWN, 'X', true, "unknown", "the model has no data: one issue slot, no port, no time"},
+    {ROW_UNKNOWN, 'X', true, "unknown", "unknown to the model: one issue slot, no port, no time"},
     {ROW_ABSENT, '!', true, "absent", "this core does not have the instruction"},
-    {ROW_COMPOSED, '+', true, "composed", "not in the model: the register form plus the access"},
+    {ROW_COMPOSED, '+', true, "composed", "composed of the register form and the access"},
     {ROW_ROUGH, '~', true, "rough", "microcode, or a time that depends much on the data"},
     {ROW_NOT_FORWARDED, 'W', true, "not_forwarded", "waits for a store to reach the cache"},
     {ROW_FORWARDED, 'S', false, "forwarded", "loads what the kernel stored"},
