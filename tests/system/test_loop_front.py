@@ -142,11 +142,11 @@ def test_markers_come_before_loops(work, start, end):
 
 
 def test_markers_in_an_object(work):
-    (kernel,) = kernels(work, assemble(work, lines("nop", MARKERS[0][0], LOOP, MARKERS[0][1])), "-b")
+    start, end = MARKERS[0]
+    (kernel,) = kernels(work, assemble(work, lines("nop", start, LOOP, end)), "-b")
     assert (kernel["region"], column(kernel, "bytes")) == ("markers", BYTES)
     assert column(kernel, "address") == [9, 14, 18, 21]
-    assert "k.o: at 0x1: this end marker" in refusal(work, assemble(work, "nop\n" + MARKERS[0][1]
-                                                                    + "\n"))
+    assert "k.o: at 0x1: this end marker" in refusal(work, assemble(work, lines("nop", end)))
 
 
 def test_named_regions_may_overlap(work):
@@ -217,7 +217,7 @@ def test_aarch64(work):
     code = assemble(work, ".arch armv8-a+sve\n" + text, "aarch64-linux-gnu-as")
     listings = [work.native("aarch64-linux-gnu-objdump", "-d", *flags, code).stdout
                 for flags in ([], ["--no-show-raw-insn"])]
-    apple = lines("LBB0_1: ; =>This Inner Loop", A64[0], "fadd.2d v0, v0, v1", A64[2], "b.ne LBB0_1")
+    apple = lines("LBB0_1: ; =>This Loop", A64[0], "fadd.2d v0, v0, v1", A64[2], "b.ne LBB0_1")
     marked = loop(work, text, "-m", arch="V2").stdout
     for file in (text, text.upper(), code, *listings, apple, marked):
         (kernel,) = kernels(work, file, arch=None)
