@@ -46,10 +46,10 @@ struct a64_access {
     int64_t step;
 };
 
-/* What is known of the value that an instruction gives its only integer result. */
+/* base + index * scale + addend */
 struct a64_sum {
-    bool known; /* it is `source` + `addend`; a copy adds nothing */
-    uint8_t source;
+    uint8_t base, index;
+    int64_t scale;
     struct a64_amount addend;
 };
 
@@ -60,7 +60,6 @@ struct a64_instruction {
     struct a64_registers reads, writes;
     uint8_t accumulator; /* the addend of a multiply-add or the like; among `reads` */
     struct a64_access access;
-    struct a64_sum sum;
     enum isa_flow flow;
     int64_t target; /* of a direct branch or call, from the instruction's own address */
     const struct a64_form *form;
@@ -68,6 +67,11 @@ struct a64_instruction {
 
 /* False if the word is no instruction. */
 bool a64_decode(uint32_t word, struct a64_instruction *instruction);
+/*
+ * True if the integer result, which is the first of `writes`, is a sum when overflow and extension
+ * are ignored: a copy, a constant, an addition, a subtraction or a shift left.
+ */
+bool a64_result_sum(const struct a64_instruction *instruction, struct a64_sum *sum);
 /* In the syntax of GNU as. A target is shown as an address, given the instruction's own. */
 void a64_format(const struct a64_instruction *instruction, uint64_t address,
                 char text[A64_TEXT_SIZE]);

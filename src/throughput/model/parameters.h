@@ -46,6 +46,7 @@
     X(float, store_forwarding)         /* cycles from a store's data to a load's result */         \
     X(float, vector_store_forwarding)                                                              \
     X(int, memory_renaming)    /* 1: an integer store can reach its load in no time */             \
+    X(int, sve_bytes)          /* the length of an SVE vector */                                   \
     X(float, stores_per_cycle) /* stores to different cache lines committed in a cycle */
 
 /* When a micro-fused pair whose address has an index takes two issue slots after all. */
