@@ -15,7 +15,7 @@
  */
 struct known_range {
     uint16_t family, first, last;
-    const char *name;
+    char name[8];
     bool exact;
 };
 
