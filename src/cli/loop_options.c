@@ -105,7 +105,8 @@ static const struct option long_options[] = {
 
 #define usage_error(...) cli_usage_error(CLI_BAD_USAGE, "loop", __VA_ARGS__)
 
-static bool *switch_of(int option, struct loop_options *options)
+/* False if the option is no switch. */
+static bool set_switch(int option, struct loop_options *options)
 {
     const struct {
         int option;
@@ -125,8 +126,8 @@ static bool *switch_of(int option, struct loop_options *options)
     };
     for (size_t at = 0; at < LENGTH_OF(switches); at++)
         if (switches[at].option == option)
-            return switches[at].value;
-    return NULL;
+            return *switches[at].value = true;
+    return false;
 }
 
 static int set_syntax(const char *name, struct loop_request *request)
@@ -220,10 +221,7 @@ static int check_choices(const struct loop_options *options)
 int loop_parse_options(int argc, char **argv, struct loop_options *options)
 {
     for (int option; (option = getopt_long(argc, argv, ":bfhlmo:vV", long_options, NULL)) != -1;) {
-        bool *value = switch_of(option, options);
-        if (value)
-            *value = true;
-        int status = value ? LOOP_GO_ON : set_option(option, argv, options);
+        int status = set_switch(option, options) ? LOOP_GO_ON : set_option(option, argv, options);
         if (status != LOOP_GO_ON)
             return status;
     }

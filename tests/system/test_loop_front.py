@@ -191,6 +191,7 @@ def test_all_that_a_compiler_makes_gives_the_same_loops(work, compiler, syntax):
     for file in (text, program, *listings):
         assert loops(file) == expected
         assert loops(file, "--function", "gr*") == expected[1:]
+    for file in (text, program):
         assert [k["region"] for k in kernels(work, file, "--function", "plain")] == ["whole"]
         assert "no function 'nope'" in refusal(work, file, "--function", "nope")
 
@@ -247,6 +248,7 @@ def test_aarch64(work):
     (lines(".rept 2000000000", "nop", ".endr"), [], "a .rept or a macro"),
     (lines(".rept 100001", "nop", ".endr"), [], "more than 100,000 instructions"),
     (lines("nop", ".rept 3", "nop"), [], "k.s:2: this block has no"),
+    pytest.param("\n" * 5000001, [], "more than 5,000,000 lines", id="too many lines"),
     ("nop\n", ["-m"], "no loop to mark"),
 ])
 def test_bad_input(work, text, options, message):

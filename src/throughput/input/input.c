@@ -126,6 +126,15 @@ static int read_hex(struct listing *listing, char *text, struct error *error)
     return result;
 }
 
+/* Each takes far more memory than its text. */
+static bool has_too_many_statements(const char *text)
+{
+    size_t count = 0;
+    for (; *text; text++)
+        count += *text == '\n' || *text == ';' || (text[0] == '\r' && text[1] != '\n');
+    return count > 5000000;
+}
+
 static int read_text(struct listing *listing, const void *data, size_t size, struct error *error)
 {
     char *text;
@@ -133,6 +142,9 @@ static int read_text(struct listing *listing, const void *data, size_t size, str
         return -1;
     if (!listing_keep(listing, text))
         return error_no_memory(error);
+    if (has_too_many_statements(text))
+        return error_set(error, "%s has more than 5,000,000 lines; give the object instead",
+                         listing->input->name);
     if (looks_like_hex(text))
         return read_hex(listing, text, error);
     listing->input->format = is_disassembly(text) ? FORMAT_LISTING : FORMAT_ASSEMBLY;

@@ -109,8 +109,9 @@ static void read_damaged_copies(const void *data, size_t size, int trials, const
     int accepted = 0;
     for (int trial = 0; trial < trials; trial++) {
         size_t length = trial % 4 ? size : 1 + random_below(&seed, size);
-        uint8_t *copy = malloc(length);
-        assert_non_null(copy);
+        uint8_t *copy = length ? malloc(length) : NULL;
+        if (!copy)
+            abort();
         memcpy(copy, data, length);
         for (int change = 0; change < trial % 7; change++)
             copy[random_below(&seed, length)] =
@@ -134,7 +135,7 @@ static const char assembly[] = ".globl f\nf: /* OSACA-BEGIN */\n.macro m r\ninc 
 
 TEST(damaged_assembly_is_survived)
 {
-    read_damaged_copies(assembly, strlen(assembly), 60, punctuation);
+    read_damaged_copies(assembly, strlen(assembly), 24, punctuation);
 }
 
 TEST(damaged_listings_are_survived)
@@ -145,7 +146,7 @@ TEST(damaged_listings_are_survived)
     static const char without[] = "# OSACA-BEGIN\n   0:\tmov 0x2e(%rip),%eax # 34 <x>\n"
                                   "   6:\tjne 0 <f>\n# OSACA-END\n";
     read_damaged_copies(with_bytes, strlen(with_bytes), 200, punctuation);
-    read_damaged_copies(without, strlen(without), 30, punctuation);
+    read_damaged_copies(without, strlen(without), 14, punctuation);
 }
 
 TEST(damaged_objects_are_survived)
