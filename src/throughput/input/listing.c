@@ -1,6 +1,7 @@
 #include "throughput/input/listing.h"
 
 #include "isa/a64.h"
+#include "isa/x86_shape.h"
 
 #include <Zydis/Zydis.h>
 #include <inttypes.h>
@@ -33,34 +34,21 @@ int listing_set_isa(struct listing *listing, enum uarch_isa isa, struct error *e
     return 0;
 }
 
-static enum isa_flow x86_flow(const ZydisDecodedInstruction *instruction)
-{
-    bool is_direct = instruction->raw.imm[0].is_relative;
-    switch (instruction->meta.category) {
-    case ZYDIS_CATEGORY_COND_BR:
-        return is_direct ? FLOW_BRANCH : FLOW_NEXT;
-    case ZYDIS_CATEGORY_UNCOND_BR:
-        return is_direct ? FLOW_JUMP : FLOW_INDIRECT_JUMP;
-    case ZYDIS_CATEGORY_CALL:
-        return is_direct ? FLOW_CALL : FLOW_INDIRECT_CALL;
-    case ZYDIS_CATEGORY_RET:
-        return FLOW_RETURN;
-    default:
-        return FLOW_NEXT;
-    }
-}
-
 static bool decode_x86(const uint8_t *bytes, size_t size, struct loop_row *row)
 {
+    enum isa_flow flow;
+    if (!x86_outline(bytes, size, &row->size, &flow)) {
+        row->size = 1;
+        return false;
+    }
+    row->flow = flow;
+    if (flow != FLOW_BRANCH && flow != FLOW_JUMP)
+        return true;
     ZydisDecoder decoder;
     ZydisDecodedInstruction instruction;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    row->size = 1;
-    if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, &instruction)))
-        return false;
-    row->size = instruction.length;
-    row->flow = x86_flow(&instruction);
-    row->target = row->address + row->size + instruction.raw.imm[0].value.u;
+    if (ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, &instruction)))
+        row->target = row->address + row->size + instruction.raw.imm[0].value.u;
     return true;
 }
 
