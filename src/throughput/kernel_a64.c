@@ -142,7 +142,7 @@ static uint32_t traits_of(const struct uarch *uarch, const struct a64_instructio
         return TRAIT_MOVE;
     if (has_one_source && has_bits(word, 0xffe0fc00, 0x4ea01c00))
         return TRAIT_VECTOR_MOVE;
-    return word == 0xd503201f ? TRAIT_NOP : is_fusible(uarch, decoded) ? TRAIT_FUSIBLE : 0;
+    return is_fusible(uarch, decoded) ? TRAIT_FUSIBLE : 0;
 }
 
 static void fuse_with_previous(const struct kernel *kernel, struct kernel_instruction *branch)
