@@ -95,6 +95,8 @@ static int predict(struct job *job, const struct loop_region *region)
                              .ignores_unknown = job->options.ignores_unknown,
                              .is_verbose = job->options.is_verbose};
     view.options.detailed = true;
+    if (loop_measure_kernel(&job->options.measure, &job->kernel, &view, &job->error))
+        return -1;
     view.prediction =
         predictor_run(job->predictor, job->uarch, &job->kernel, view.options, &job->error);
     if (!view.prediction)
@@ -182,10 +184,8 @@ static int open_model(struct job *job, const enum uarch_isa *isa_or_null)
 {
     if (job->uarch)
         return 0;
-    if (isa_or_null ? uarch_open_default(*isa_or_null, &job->uarch, &job->error)
-                    : uarch_open(job->options.arch, &job->uarch, &job->error))
-        return -1;
-    return 0;
+    return loop_measure_open(&job->options.measure, job->options.arch, isa_or_null, &job->uarch,
+                             &job->error);
 }
 
 static int read_input(struct job *job)
@@ -249,12 +249,21 @@ static int run_job(struct job *job)
         list_models(job->streams[REPORT]);
         return 0;
     }
-    if ((options->arch || options->checks_model || options->is_hex_lines) && open_model(job, NULL))
+    struct loop_measure *measure = &job->options.measure;
+    if ((options->arch || measure->model_path || measure->import_format || options->checks_model ||
+         options->is_hex_lines) &&
+        open_model(job, NULL))
         return -1;
+    if (options->checks_model && measure->model_path) {
+        loop_measure_check_model(measure, options->is_verbose, job->streams[REPORT]);
+        return 0;
+    }
     if (options->checks_model) {
         loop_write_coverage(job->uarch, options->is_verbose, job->streams[REPORT]);
         return 0;
     }
+    if (measure->import_format)
+        return loop_measure_import(measure, options->path, job->streams[REPORT], &job->error);
     if (options->inserts_markers)
         return insert_markers(job);
     if (!(job->predictor = predictor_new()))
@@ -269,6 +278,7 @@ static void free_job(struct job *job)
     loop_input_free(&job->input);
     array_free(&job->data);
     kernel_free(&job->kernel);
+    loop_measure_free(&job->options.measure);
     if (job->predictor)
         predictor_free(job->predictor);
     if (job->uarch)

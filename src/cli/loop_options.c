@@ -100,6 +100,7 @@ static const struct option long_options[] = {
     {"verbose", no_argument, NULL, 'v'},
     {"version", no_argument, NULL, 'V'},
     {"yaml-out", required_argument, NULL, YAML_OUT},
+    LOOP_MEASURE_OPTIONS,
     {0},
 };
 
@@ -195,7 +196,7 @@ static int set_option(int option, char **argv, struct loop_options *options)
         puts("sonde " SONDE_VERSION);
         return cli_finish_output(CLI_BAD_INPUT);
     case 'h':
-        printf("%s%s", help, examples);
+        printf("%s%s%s", help, loop_measure_help, examples);
         return cli_finish_output(CLI_BAD_INPUT);
     default:
         return cli_option_error(CLI_BAD_USAGE, option, argv);
@@ -205,6 +206,9 @@ static int set_option(int option, char **argv, struct loop_options *options)
 static int check_choices(const struct loop_options *options)
 {
     const struct loop_request *request = &options->request;
+    const char *misuse = loop_measure_misuse(&options->measure, options->arch);
+    if (misuse)
+        return usage_error("%s", misuse);
     if (!options->path && !options->checks_model && !options->lists_models)
         return usage_error("loop needs a file, or - for standard input");
     if (request->lines && request->function)
@@ -220,7 +224,9 @@ static int check_choices(const struct loop_options *options)
 
 int loop_parse_options(int argc, char **argv, struct loop_options *options)
 {
-    for (int option; (option = getopt_long(argc, argv, ":bfhlmo:vV", long_options, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, ":bfhilmo:vV", long_options, NULL)) != -1;) {
+        if (loop_measure_option(&options->measure, option, optarg))
+            continue;
         int status = set_switch(option, options) ? LOOP_GO_ON : set_option(option, argv, options);
         if (status != LOOP_GO_ON)
             return status;

@@ -1,6 +1,7 @@
 /* The command line of `sonde loop`. */
 #pragma once
 
+#include "cli/loop_measure.h"
 #include "throughput/output/output.h"
 
 enum loop_output { LOOP_TEXT, LOOP_JSON, LOOP_LISTS };
@@ -9,6 +10,7 @@ struct loop_options {
     const char *path, *arch;
     struct loop_request request;
     struct prediction_options prediction;
+    struct loop_measure measure;
     bool is_hex_lines, inserts_markers, checks_model, lists_models;
 
     enum loop_output output;

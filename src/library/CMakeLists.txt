@@ -6,7 +6,7 @@ set_target_properties(libsonde PROPERTIES
     OUTPUT_NAME sonde EXPORT_NAME sonde VERSION ${PROJECT_VERSION} SOVERSION 0
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINK_DEPENDS ${exports})
 target_include_directories(libsonde INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(libsonde PRIVATE sonde_feed sonde_report sonde_supervise)
+target_link_libraries(libsonde PRIVATE sonde_feed sonde_report sonde_supervise sonde_throughput)
 target_link_options(libsonde PRIVATE LINKER:--version-script=${exports} LINKER:--as-needed
     $<$<NOT:$<BOOL:${SONDE_SANITIZE}>>:LINKER:-z,defs>)
 

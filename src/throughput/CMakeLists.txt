@@ -1,4 +1,4 @@
-pkg_check_modules(THROUGHPUT_NEEDS REQUIRED IMPORTED_TARGET libelf jansson)
+pkg_check_modules(THROUGHPUT_NEEDS REQUIRED IMPORTED_TARGET libelf jansson yaml-0.1)
 sonde_library(throughput sonde_base sonde_isa sonde_symbols Zydis::Zydis PkgConfig::THROUGHPUT_NEEDS m)
 
 # The assembler copies the models' data into the library.

@@ -66,7 +66,8 @@ def test_example_with_cmake(tree, tmp_path):
 
 def test_exports_are_the_headers_functions(tree):
     library = library_folder(tree) / "libsonde.so"
-    header = (tree / "include" / "sonde" / "sonde.h").read_text()
+    header = "".join((tree / "include" / "sonde" / name).read_text()
+                     for name in ("sonde.h", "loop.h"))
     declared = set(re.findall(r"^(?!typedef)\w.*?\b(sonde_\w+)\(", header, re.MULTILINE))
     exported = set(re.findall(r" [^A] (\w+)", output_of("nm", "-D", "--defined-only", library)))
     assert "sonde_feed" in exported
@@ -86,3 +87,17 @@ def test_both_headers_in_cplusplus(tree, tmp_path):
 def test_installed_sonde_finds_its_engine(tree, tmp_path):
     output_of(tree / "bin" / "sonde", "run", "-q", "-o", tmp_path / "true.sonde", "--", "true")
     assert "instructions" in output_of(tree / "bin" / "sonde", "report", tmp_path / "true.sonde")
+
+
+def test_loops(tree, tmp_path):
+    system = ROOT / "tests" / "system"
+    output_of("gcc", "-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror",
+              system / "programs" / "loop_library.c", *pkg_config(tree, "--cflags", "--libs"),
+              "-o", tmp_path / "loops")
+    lines = output_of(tmp_path / "loops", system / "loop_measure" / "x86.yml",
+                      env={"LD_LIBRARY_PATH": str(library_folder(tree)),
+                           "PATH": os.environ["PATH"]}).splitlines()
+    assert lines[:4] == ["3 latency 3 3 0 1 -1", "-1 text has no markers",
+                         "9 latency 9 9 0.5 1 -1", "9 latency 9 9 0 1 -1"]
+    assert json.loads(lines[4])["arch"] == "TOY"
+    assert "imulq" in "".join(lines[5:])
