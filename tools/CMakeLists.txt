@@ -18,3 +18,9 @@ file(GLOB table_sources tables/*.cpp)
 add_executable(make-tables ${table_sources}
     ../src/throughput/model/x86_key.c ../src/throughput/model/x86_access.c)
 target_link_libraries(make-tables Zydis::Zydis)
+
+file(GLOB a64_sources a64/*.cpp)
+add_executable(make-a64-forms ${a64_sources} ../src/isa/a64_decode.c ../src/isa/a64_text.c)
+target_compile_options(make-a64-forms PRIVATE -O2 -Wno-missing-field-initializers)
+set_source_files_properties(tables/a64_table.cpp PROPERTIES
+    COMPILE_DEFINITIONS A64_FORMS="${CMAKE_CURRENT_SOURCE_DIR}/../src/isa/a64.forms")

@@ -51,16 +51,16 @@ struct alias {
 };
 
 static const struct alias aliases[] = {
-    {0x7f80001f, 0x7100001f, "cmp", "123"},  {0x7f00001f, 0x6b00001f, "cmp", "123"},
-    {0x7f80001f, 0x3100001f, "cmn", "123"},  {0x7f00001f, 0x2b00001f, "cmn", "123"},
-    {0x7f80001f, 0x7200001f, "tst", "12"},   {0x7f20001f, 0x6a00001f, "tst", "123"},
-    {0x7fe0ffe0, 0x2a0003e0, "mov", "02"},   {0x7f2003e0, 0x2a2003e0, "mvn", "023"},
-    {0x7fffffe0, 0x110003e0, "mov", "01"},   {0x7ffffc1f, 0x1100001f, "mov", "01"},
-    {0x7fe00000, 0x52800000, "mov", "01"},   {0x7f2003e0, 0x4b0003e0, "neg", "023"},
-    {0x7fe0fc00, 0x1b007c00, "mul", "012"},  {0xffe0fc00, 0x9b207c00, "smull", "012"},
+    {0x7f80001f, 0x7100001f, "cmp", "123"},   {0x7f00001f, 0x6b00001f, "cmp", "123"},
+    {0x7f80001f, 0x3100001f, "cmn", "123"},   {0x7f00001f, 0x2b00001f, "cmn", "123"},
+    {0x7f80001f, 0x7200001f, "tst", "12"},    {0x7f20001f, 0x6a00001f, "tst", "123"},
+    {0x7fe0ffe0, 0x2a0003e0, "mov", "02"},    {0x7f2003e0, 0x2a2003e0, "mvn", "023"},
+    {0x7fffffe0, 0x110003e0, "mov", "01"},    {0x7ffffc1f, 0x1100001f, "mov", "01"},
+    {0x7fe00000, 0x52800000, "mov", "01"},    {0x7f2003e0, 0x4b0003e0, "neg", "023"},
+    {0x7fe0fc00, 0x1b007c00, "mul", "012"},   {0xffe0fc00, 0x9b207c00, "smull", "012"},
     {0xffe0fc00, 0x9ba07c00, "umull", "012"}, {0x7fe0fc00, 0x1ac02000, "lsl", "012"},
-    {0x7fe0fc00, 0x1ac02400, "lsr", "012"},  {0x7fe0fc00, 0x1ac02800, "asr", "012"},
-    {0x7fe0fc00, 0x1ac02c00, "ror", "012"},  {0xffffffff, 0xd503201f, "nop", ""},
+    {0x7fe0fc00, 0x1ac02400, "lsr", "012"},   {0x7fe0fc00, 0x1ac02800, "asr", "012"},
+    {0x7fe0fc00, 0x1ac02c00, "ror", "012"},   {0xffffffff, 0xd503201f, "nop", ""},
     {0xffffffff, 0xd65f03c0, "ret", ""},
 };
 
@@ -82,8 +82,9 @@ static void apply_alias(const struct alias *alias, char text[A64_TEXT_SIZE])
 /* sbfm, bfm and ubfm, which nobody writes: they are shifts, or insert or extract a field. */
 static void rename_bitfield(uint32_t word, char text[A64_TEXT_SIZE])
 {
-    static const char *const names[][4] = {
-        {"asr", NULL, "sbfiz", "sbfx"}, {NULL, NULL, "bfi", "bfxil"}, {"lsr", "lsl", "ubfiz", "ubfx"}};
+    static const char *const names[][4] = {{"asr", NULL, "sbfiz", "sbfx"},
+                                           {NULL, NULL, "bfi", "bfxil"},
+                                           {"lsr", "lsl", "ubfiz", "ubfx"}};
     const char *const *name = names[a64_bits(word, 30, 29)];
     unsigned width = 32U << a64_bits(word, 31, 31);
     unsigned right = a64_bits(word, 21, 16), top = a64_bits(word, 15, 10);

@@ -20,7 +20,8 @@ void kernel_register_name_a64(unsigned number, char name[KERNEL_REGISTER_NAME_SI
 static int64_t bytes_in(const struct uarch *uarch, struct a64_amount amount)
 {
     enum { SHORTEST_VECTOR = 16 };
-    return amount.bytes + amount.predicates * ((uarch->parameters.sve_bytes ?: SHORTEST_VECTOR) / 8);
+    return amount.bytes +
+           amount.predicates * ((uarch->parameters.sve_bytes ?: SHORTEST_VECTOR) / 8);
 }
 
 static bool has_bits(uint32_t word, uint32_t mask, uint32_t value)
@@ -48,7 +49,8 @@ static void find_cost(const struct uarch *uarch, const struct a64_instruction *d
     memcpy(stpcpy(instruction->key, decoded->opcode), suffix, strlen(suffix) + 1);
     if (!uarch_find(uarch, instruction->key, &instruction->cost) &&
         !uarch_find(uarch, decoded->opcode, &instruction->cost)) {
-        instruction->cost = (struct form_cost){.slots = 1};
+        instruction->cost =
+            (struct form_cost){.slots = 1, .flags = instruction->cost.flags & COST_ABSENT};
         instruction->traits |= TRAIT_UNKNOWN;
     }
 }
@@ -127,8 +129,9 @@ static void add_result_sum(const struct uarch *uarch, const struct a64_instructi
 static bool is_fusible(const struct uarch *uarch, const struct a64_instruction *decoded)
 {
     uint32_t word = decoded->word;
-    bool sets_flags = has_bits(word, 0x3f800000, 0x31000000) || has_bits(word, 0x7f800000, 0x72000000) ||
-                      has_bits(word, 0x3f20fc00, 0x2b000000) || has_bits(word, 0x7f00fc00, 0x6a000000);
+    bool sets_flags =
+        has_bits(word, 0x3f800000, 0x31000000) || has_bits(word, 0x7f800000, 0x72000000) ||
+        has_bits(word, 0x3f20fc00, 0x2b000000) || has_bits(word, 0x7f00fc00, 0x6a000000);
     return sets_flags && (decoded->writes.count == 1 ? uarch->parameters.fuses_compare
                                                      : uarch->parameters.fuses_arithmetic);
 }

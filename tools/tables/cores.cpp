@@ -52,10 +52,10 @@ const std::vector<CoreSpec> a64_cores = {
      ""},
     {"tsv110", "TSV110Unit", "ALU=ALU AB=AB0,AB1 MDU=MDU FSU1=FSU1 FSU2=FSU2 Ld0St=LS0 Ld1=LS1",
      "ALU AB0 AB1 MDU FSU1 FSU2 LS0 LS1", "", "LS0 LS1", ""},
-    {"cyclone", "CyUnit",
-     "I=I0,I1,I2,I3 B=I0,I1 BR=I0 IS=I2,I3 IM=I3 ID=I2 IntDiv=DV LS=LS0,LS1 V=V0,V1,V2 VM=V1,V2 "
-     "VC=V0 VD=V1 FloatDiv=FDV0,FDV1",
-     "I0 I1 I2 I3 LS0 LS1 V0 V1 V2 DV FDV0 FDV1", "DV FDV0 FDV1", "LS0 LS1", ""},
+    {"apple-m1", "V2Unit",
+     "B=I0,I1 S0=I0 S1=I1 S2=I2 S3=I3 M0=I4 M1=I5 L01=ST,LS L2=L0,L1 D= V0=V0 V1=V1 V2=V2 V3=V3 "
+     "Flg=F0,F1,F2",
+     "I0 I1 I2 I3 I4 I5 ST LS L0 L1 V0 V1 V2 V3 F0 F1 F2", "F0 F1 F2", "ST LS L0 L1", ""},
 };
 
 std::vector<std::string> split(const std::string &text, char separator)

@@ -44,7 +44,7 @@ static const struct built_in built_ins[] = {
     A64("A64FX", "Fujitsu A64FX", "", "a64fx"),
     A64("A72", "Arm Cortex-A72", "cortex-a72", "cortex-a57", .borrowed_from = "Cortex-A57"),
     A64("TSV110", "HiSilicon TaiShan v110", "", "tsv110"),
-    A64("M1", "Apple M1 (Firestorm)", "apple-m1", "cyclone", .borrowed_from = "Apple A7"),
+    A64("M1", "Apple M1 (Firestorm)", "apple-m1", "apple-m1", .borrowed_from = "Neoverse V2"),
 };
 
 const struct uarch_entry *uarch_entry_at(size_t index)
