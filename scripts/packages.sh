@@ -15,7 +15,7 @@ system_test_packages=(
     binutils-aarch64-linux-gnu clang default-jdk-headless:javac gfortran hpcc libc6-dbg libmpich-dev
     libomp-dev libopenblas-dev libopenmpi-dev libpython3.11-testsuite locales lz4 make mpich
     nodejs:node openmpi-bin perl procps python3-numpy python3-pytest python3-pytest-xdist
-    python3-yaml sqlite3 valgrind zstd
+    libc6-arm64-cross python3-yaml sqlite3 valgrind zstd
 )
 fuzz_packages=(clang libclang-rt-dev lz4 python3 zstd)
 bench_packages=(gzip python3 sqlite3 valgrind)

@@ -15,9 +15,9 @@ LIBRARIES = ["/usr/aarch64-linux-gnu/lib/libc.so.6", "/usr/aarch64-linux-gnu/lib
 SOURCE = """
 #define LOOPS(T, N) \\
 void axpy_##N(T *restrict a, T *b, T c, long n) { while (n--) a[n] += c * b[n]; } \\
-T dot_##N(T *a, T *b, long n) { T s = 0; for (long i = 0; i < n; i++) s += a[i] * b[i]; return s; }\\
-void pick_##N(T *restrict a, T *b, int *k, long n) { for (long i = 0; i < n; i++) a[i] = b[k[i]]; }\\
-void clip_##N(T *restrict a, T *b, long n) { for (long i = 0; i < n; i++) if (b[i] > 3) a[i] /= 5; }\\
+T dot_##N(T *a, T *b, long n) { T s = 0; while (n--) s += *a++ * *b++; return s; } \\
+void pick_##N(T *restrict a, T *b, int *k, long n) { while (n--) *a++ = b[*k++]; } \\
+void clip_##N(T *restrict a, T *b, long n) { for (; n--; a++) if (*b++ > 3) *a /= 5; } \\
 void pair_##N(T *restrict a, T *b, long n) { while (n--) a[n] = b[2 * n] - b[2 * n + 1]; }
 LOOPS(double, d) LOOPS(float, f) LOOPS(long, l) LOOPS(int, i) LOOPS(unsigned char, c)
 """
@@ -118,7 +118,8 @@ def test_what_a_core_lacks_is_pointed_out(work, text, cores):
     ("TX2", "ldp q0, q1, [x0]; ldp q2, q3, [x1]; stp q4, q5, [x2]", 3),  # six accesses, two pipes
     # Forwarding in 6 cycles and a sum in 2, when the next load reads what was stored.
     ("V2", "ldr d0, [x0], #8; fadd d0, d0, d1; str d0, [x0]", 8),
-    ("V2", "ldr d0, [x0, x1, lsl #3]; fadd d0, d0, d1; add x1, x1, #2; str d0, [x0, x1, lsl #3]", 8),
+    ("V2", "ldr d0, [x0, x1, lsl #3]; fadd d0, d0, d1; add x1, x1, #2; "
+           "str d0, [x0, x1, lsl #3]", 8),
     # 11 and 9, over the two iterations that it takes to reach the stored vector.
     ("A64FX", "ld1d z0.d, p0/z, [x0]; fadd z0.d, z0.d, z1.d; st1d z0.d, p0, [x0, #2, mul vl]; "
               "addvl x0, x0, #1", 10),

@@ -48,7 +48,7 @@ const std::vector<CoreSpec> a64_cores = {
     {"thunderx2t99", "THX2T99", "P0=0 P1=1 P2=2 P3=3 P4=4 P5=5", "0 1 2 3 4 5", "", "4 5", "3"},
     {"a64fx", "A64FXIP", "FLA=FLA PR=PR FLB=FLB EXA=EXA EXB=EXB EAGA=EAGA EAGB=EAGB BR=BR",
      "FLA PR FLB EXA EXB EAGA EAGB BR", "", "EAGA EAGB", ""},
-    {"cortex-a57", "A57Unit", "B=B I=I0,I1 M=M L=L S=S X=F0 W=F1", "B I0 I1 M L S F0 F1", "", "L S",
+    {"cortex-a57", "A57Unit", "B=B I=I0,I1 M=M L=L S=S W=F0 X=F1", "B I0 I1 M L S F0 F1", "", "L S",
      ""},
     {"tsv110", "TSV110Unit", "ALU=ALU AB=AB0,AB1 MDU=MDU FSU1=FSU1 FSU2=FSU2 Ld0St=LS0 Ld1=LS1",
      "ALU AB0 AB1 MDU FSU1 FSU2 LS0 LS1", "", "LS0 LS1", ""},
