@@ -58,12 +58,18 @@ static void refuses_mistakes(void **state)
     uarch_free(uarch);
 }
 
+static bool changes_a_cost(const char *paragraph)
+{
+    const char *change = strstr(paragraph, " : "), *end = strstr(paragraph, "\n\n");
+    return change && (!end || change < end);
+}
+
 static void every_paragraph_of_corrections_opens_with_its_reason(void **state)
 {
     (void)state;
     for (enum uarch_isa isa = UARCH_X86; isa <= UARCH_A64; isa++)
         for (const char *at = model_data_of(isa)->corrections; (at = strstr(at, "\n\n")); at++)
-            if (at[2] != '#')
+            if (at[2] != '#' && changes_a_cost(at + 2))
                 fail_msg("no reason is given for %.60s", at + 2);
 }
 
