@@ -94,6 +94,8 @@ def loop(work, arch, body):
 
 
 @pytest.mark.parametrize("text, cores", [
+    ("ldar x0, [x1]", CORES),
+    ("stlxr w0, x1, [x2]", CORES),
     ("fadd z0.d, z1.d, z2.d", ["V2", "A64FX"]),
     ("histcnt z0.s, p0/z, z1.s, z2.s", ["V2"]),
     ("sdot v0.4s, v1.16b, v2.16b", ["N1", "V2", "TSV110", "M1"]),

@@ -62,8 +62,8 @@ std::optional<MCInst> Schedule::decode(ArrayRef<uint8_t> bytes) const
     // Some prefixes come as instructions of their own.
     for (uint64_t size; !bytes.empty(); bytes = bytes.drop_front(size)) {
         instruction = MCInst();
-        if (disassembler->getInstruction(instruction, size, bytes, 0, nulls()) !=
-            MCDisassembler::Success)
+        if (disassembler->getInstruction(instruction, size, bytes, 0, nulls()) ==
+            MCDisassembler::Fail)
             return {};
     }
     return instruction;
