@@ -25,6 +25,7 @@ const char loop_measure_help[] =
 struct loop_measure_state {
     struct user_model model;
     struct intern benchmarked; /* the names of forms */
+    size_t kernels;            /* that needed none */
     char note[sizeof(struct error) + 32];
 };
 
@@ -215,8 +216,8 @@ static int benchmark_unknown(struct loop_measure *measure, const struct kernel *
             status = benchmark_form(measure, instruction, &import, error);
     if (!status && import.results.count)
         status = store(measure, &import, stderr, error);
-    if (!intern_count(&measure->state->benchmarked))
-        cli_message("no form is unknown, so there is nothing to benchmark");
+    if (!intern_count(&measure->state->benchmarked) && !measure->state->kernels++)
+        cli_message("no form in this kernel is unknown, so it needs no benchmark");
     array_free(&import.results);
     return status;
 }

@@ -47,6 +47,7 @@ def overlay(work, name="model-toy"):
     ("vdivpd (%rax), %xmm2, %xmm3", {"0": 1, "0DV": 8, "2": .5, "3": .5, "2D": .5, "3D": .5}, 18),
     ("vmovapd %ymm1, (%rax)", {"4": 2}, 0),
     ("mov (%rax), %rbx", {"3": 1}, 6),
+    ("neg %rax", {"0": 1, "1": 1, "0DV": 3}, 1),
     ("popcnt %rax, %rbx", {"form1": 2.5}, 0),
 ])
 def test_x86_model(work, code, ports, critical_path):
@@ -120,11 +121,16 @@ def test_conflict_writes_nothing(work, arch, name):
               "Throughput: 0.72 cycle"
     result = loop(work, results, "--arch", arch, "--import", "asmbench")
     assert result.returncode == 1 and ":6: the latency of" in result.stderr
-    assert overlay(work, arch.lower()) == []
+    assert not (work.path / "data").exists()
     loop(work, results, "--arch", arch, "--import", "asmbench", "--overwrite")
     assert overlay(work, arch.lower())[1] == [name, "30", "-"]
     code = "00dc616e" if arch == "N1" else "480fafc3"
     assert predict(work, code, "--arch", arch, "--hex-lines")["loop_carried"] == 30
+
+
+def test_latency_of_a_load_is_counted_once(work):
+    loop(work, "mov-r64_mem: 9", "--arch", "SKX", "-i", "--overwrite")
+    assert predict(work, "mov 4096(%rax), %rax", "--arch", "SKX")["loop_carried"] == 9
 
 
 @pytest.mark.parametrize("tool, text, message", [
@@ -144,11 +150,13 @@ def test_bad_results(work, tool, text, message):
 
 def test_benchmarks_are_written_kept_and_runnable(work):
     code = "addq $1, %rax; andn %rax, %rbx, %rcx; mulpd 8(%rax), %xmm0; lfence; 1: jg 1b"
+    code += "; lea 8(%rax,%rbx), %rcx"
     (work.path / "b").mkdir()
     (work.path / "b" / "andn-r64_r64_r64-TP.S").write_text("mine")
     assert loop(work, code, "--model", X86, "--lines", "1", "--write-benchmarks", "b").stdout
     files = {path.name: path.read_text() for path in (work.path / "b").iterdir()}
-    assert sorted(files) == ["andn-r64_r64_r64-LT.S", "andn-r64_r64_r64-TP.S", "lfence-TP.S",
+    assert sorted(files) == ["andn-r64_r64_r64-LT.S", "andn-r64_r64_r64-TP.S",
+                             "lea-r64_memboi-LT.S", "lea-r64_memboi-TP.S", "lfence-TP.S",
                              "mulpd-xmm_mem-LT.S", "mulpd-xmm_mem-TP.S"]
     assert files["andn-r64_r64_r64-TP.S"] == "mine"
     chain = files["andn-r64_r64_r64-LT.S"]

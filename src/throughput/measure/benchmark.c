@@ -83,15 +83,18 @@ int benchmark_run(const struct benchmark *benchmark, const struct uarch *uarch, 
                   struct error *error)
 {
     struct kernel kernel = {0};
-    struct timing timing = {0};
+    enum { ATTEMPTS = 3 };
+    struct timing timing = {.spread = 1};
     int status = 0;
     for (unsigned copy = 0; copy < BENCHMARK_COPIES && !status; copy++)
         status = kernel_append(&kernel, uarch, benchmark->lines[copy].bytes,
                                benchmark->lines[copy].length, 0, error);
-    if (!status)
+    for (unsigned attempt = 0; !status && attempt < ATTEMPTS && timing.spread > TIMING_NOISY;
+         attempt++)
         status = timing_measure(&kernel, true, &timing, error);
     kernel_free(&kernel);
     *cycles = timing.cycles / BENCHMARK_COPIES;
-    return !status && timing.spread > 0.05 ? error_set(error, "its timings varied by more than 5%%")
-                                           : status;
+    return !status && timing.spread > TIMING_NOISY
+               ? error_set(error, "its timings varied by more than 5%%")
+               : status;
 }

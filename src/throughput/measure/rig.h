@@ -40,6 +40,7 @@ struct rig {
     unsigned region_count; /* region 0 is where pointers in memory lead */
     uint64_t anchors[RIG_MAX_REGIONS];
     bool uses_vex, uses_evex;
+    bool loads_addresses; /* some address depends on what the buffer holds */
 };
 
 /* Fails with the reason if the kernel may not run. Free `rig->body` whatever the result. */

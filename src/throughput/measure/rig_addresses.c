@@ -14,7 +14,7 @@ enum {
 struct tracker {
     struct rig *rig;
     int origins[RIG_REGISTERS]; /* the register whose first value each derives from */
-    unsigned written;
+    unsigned written, loaded;   /* sets of registers */
 };
 
 static bool is_far(int64_t displacement)
@@ -84,11 +84,40 @@ static int source_of(const struct tracker *tracker, const struct rig_instruction
     }
 }
 
+static bool is_loaded(const struct tracker *tracker, ZydisRegister reg)
+{
+    int number = rig_register_number(reg);
+    return number >= 0 && tracker->loaded >> number & 1;
+}
+
+static void follow_loaded(struct tracker *tracker, const struct rig_instruction *instruction)
+{
+    unsigned results = 0;
+    bool has_data = false;
+    for (unsigned at = 0; at < instruction->info.operand_count; at++) {
+        const ZydisDecodedOperand *operand = &instruction->operands[at];
+        int target = written_register(operand);
+        results |= target < 0 || target == RIG_RSP ? 0 : 1U << target;
+        if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+            operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ)
+            has_data |= is_loaded(tracker, operand->reg.value);
+        if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY)
+            continue;
+        bool is_access = operand->mem.type == ZYDIS_MEMOP_TYPE_MEM;
+        bool from_data =
+            is_loaded(tracker, operand->mem.base) || is_loaded(tracker, operand->mem.index);
+        tracker->rig->loads_addresses |= is_access && from_data;
+        has_data |= is_access || from_data;
+    }
+    tracker->loaded = has_data ? tracker->loaded | results : tracker->loaded & ~results;
+}
+
 static void follow(struct tracker *tracker, const struct rig_instruction *instruction)
 {
     const ZydisDecodedOperand *operands = instruction->operands;
     if (instruction->info.mnemonic == ZYDIS_MNEMONIC_NOP)
         return;
+    follow_loaded(tracker, instruction);
     for (unsigned at = 0; at < instruction->info.operand_count; at++)
         if (operands[at].type == ZYDIS_OPERAND_TYPE_MEMORY &&
             operands[at].mem.type == ZYDIS_MEMOP_TYPE_MEM)

@@ -126,9 +126,11 @@ static int conclude(const struct child_job *job, struct timing *timing, struct e
         timing_from_rounds(job->rounds, CHILD_CHAIN_CYCLES, (double)iterations * job->repeats);
     if (!(timing->cycles > 0))
         return error_set(error, "its time was lost in noise");
-    add_note(timing, timing->spread > 0.05, "the timings varied by more than 5%");
+    add_note(timing, timing->spread > TIMING_NOISY, "the timings varied by more than 5%");
     add_note(timing, timing->cycles * iterations < FEW_CYCLES,
              "the timing is rough, since few iterations fit the L1 cache");
+    add_note(timing, rig->loads_addresses,
+             "addresses depend on loaded values, which were all alike");
     add_note(timing, takes_branches, "a branch inside the kernel was sometimes taken");
     add_note(timing, rig->adds_slot, "the timed loop has one more micro-op, to count");
     add_note(timing, rig->counter < 0, "the timed loop counts in memory, as no register is free");

@@ -5,6 +5,8 @@
 
 enum { TIMING_MAX_INSTRUCTIONS = 10000, TIMING_SECONDS = 10, TIMING_ROUNDS = 15 };
 
+#define TIMING_NOISY 0.05 /* a spread */
+
 struct timing {
     double cycles;  /* of an iteration */
     double spread;  /* between the quartiles of the rounds, over `cycles` */

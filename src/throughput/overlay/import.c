@@ -81,11 +81,26 @@ static void search_x86(struct search *search)
     uarch_each_form(UARCH_X86, keys, consider_x86_key, search);
 }
 
-/* With no fields set an opcode shows its plain name, and with all set often its alias. */
+/* Spelling every opcode for every result would be slow. */
+static bool may_be_called(const char *opcode, const char *mnemonic)
+{
+    static const char *const aliased[] = {"ADD",   "AND",  "BFM",  "CPY",   "CS",  "DUP",  "EXTR",
+                                          "INS",   "MADD", "MSUB", "NOT",   "OR",  "SBFM", "SEL",
+                                          "SMADD", "SUB",  "UBFM", "UMADD", "UMOV"};
+    for (size_t at = 0; at < LENGTH_OF(aliased); at++)
+        if (strncmp(opcode, aliased[at], strlen(aliased[at])) == 0)
+            return true;
+    return strncasecmp(opcode, mnemonic, 2) == 0;
+}
+
+/* With no fields set an opcode shows its plain name, and with a zero register its alias. */
 static void search_a64(struct search *search)
 {
     const struct a64_form *forms = A64_PART(struct a64_form, forms);
     for (uint32_t at = 0; at < a64_built_in()->form_count; at++) {
+        if (!may_be_called(A64_PART(char, strings) + forms[at].opcode,
+                           search->result->pattern.mnemonic))
+            continue;
         const uint32_t fields[] = {0, 0x00010441, 0x1f, 0x3e0, 0x7c00};
         for (size_t field = 0; field < LENGTH_OF(fields); field++) {
             uint32_t word = forms[at].value | (fields[field] & ~forms[at].mask);
@@ -170,7 +185,8 @@ static int take_all(struct import *import, struct user_model *model, struct erro
     return 0;
 }
 
-int import_store(struct import *import, struct user_model *model, struct error *error)
+/* Another process may have written meanwhile, so the results are compared again. */
+static int write_locked(struct import *import, struct user_model *model, struct error *error)
 {
     int lock = overlay_lock(&model->overlay, error);
     if (lock < 0)
@@ -179,6 +195,14 @@ int import_store(struct import *import, struct user_model *model, struct error *
     if (!status && import->counts[IMPORT_ADDED])
         status = overlay_write(&model->overlay, error);
     close(lock);
+    return status;
+}
+
+int import_store(struct import *import, struct user_model *model, struct error *error)
+{
+    int status = take_all(import, model, error);
+    if (!status && import->counts[IMPORT_ADDED])
+        status = write_locked(import, model, error);
     /* Only what is in the file counts from now on. */
     return overlay_read(&model->overlay, status ? &(struct error){0} : error) ?: status;
 }

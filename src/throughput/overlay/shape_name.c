@@ -103,11 +103,12 @@ int shape_parse_name(enum uarch_isa isa, const char *name, struct shape *pattern
     return 0;
 }
 
-/* x86 instructions cost much the same with any address, so only a pattern's is spelt out. */
+/* Of x86 instructions only `lea`, whose address has no kind of index, depends much on its parts. */
 static char *put_address(char *end, enum uarch_isa isa, const struct shape_operand *operand)
 {
     end = stpcpy(end, isa == UARCH_X86 ? "mem" : "m");
-    for (unsigned at = 0; address_letters[at] && (operand->lacks || isa == UARCH_A64); at++)
+    for (unsigned at = 0;
+         address_letters[at] && (operand->lacks || isa == UARCH_A64 || !*operand->kind); at++)
         if (operand->has & 1 << at)
             *end++ = address_letters[at];
     return end;

@@ -160,6 +160,10 @@ static bool apply_overlay(struct user_model *model, struct kernel_instruction *i
         cost.latency = (float)latency;
         cost.accumulator_latency = 0;
     }
+    if (latency >= 0 && !twin_kind && osaca_is_plain_load(instruction)) {
+        cost.load_latency = cost.latency;
+        cost.latency = 0;
+    }
     cost.flags |= COST_USER;
     make_known(instruction, &cost);
     return true;

@@ -56,5 +56,7 @@ const struct osaca_form *osaca_model_cost(const struct osaca_model *model,
 void osaca_model_add_access(const struct osaca_model *model,
                             const struct kernel_instruction *instruction, const struct shape *shape,
                             const char *kind, struct form_cost *cost);
+/* Whether its only input is an address, so that a latency given for it is the load's. */
+bool osaca_is_plain_load(const struct kernel_instruction *instruction);
 /* The value for a kind of register, or else `otherwise`. */
 float osaca_kind_value(const struct osaca_kind_values *values, const char *kind, float otherwise);

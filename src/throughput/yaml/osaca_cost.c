@@ -71,7 +71,7 @@ static const struct osaca_form *form_with_data(const struct osaca_model *model, 
     return form && (form->has_ports || form->has_throughput) ? form : NULL;
 }
 
-static bool is_plain_load(const struct kernel_instruction *instruction)
+bool osaca_is_plain_load(const struct kernel_instruction *instruction)
 {
     return accesses(instruction, ACCESS_LOADS) && !accesses(instruction, ACCESS_STORES) &&
            !has_role(instruction->reads, instruction->read_count, READ_DATA) &&
@@ -94,7 +94,7 @@ const struct osaca_form *osaca_model_cost(const struct osaca_model *model,
     if (kind) {
         osaca_model_add_access(model, instruction, spellings->items, kind, cost);
         cost->flags |= COST_COMPOSED;
-    } else if (is_plain_load(instruction)) {
+    } else if (osaca_is_plain_load(instruction)) {
         cost->load_latency = cost->latency;
         cost->latency = 0;
     }

@@ -21,28 +21,36 @@ int osaca_read_cycles(struct osaca_reader *reader, osaca_node *node, const char 
     return 0;
 }
 
-static int add_port(struct osaca_reader *reader, osaca_node *node, const char *name, port_set *set)
+static port_set port_named(const struct osaca_reader *reader, const char *name)
 {
     int port = uarch_port_named(reader->uarch, name);
-    if (port < 0)
-        return osaca_fail(reader, node, "the port '%.60s' is not among `ports`", name);
-    *set |= (port_set)1 << port;
+    return port < 0 ? 0 : (port_set)1 << port;
+}
+
+/*
+ * A string is of one-character names, and an item of a list is a whole name. Published models mix
+ * the two up, so where one reading fails the other counts.
+ */
+static int add_ports(struct osaca_reader *reader, osaca_node *node, bool is_item, port_set *set)
+{
+    const char *text = yaml_tree_text(&reader->tree, node), *at = text;
+    port_set whole = port_named(reader, text), each = 0;
+    for (port_set one; *at && (one = port_named(reader, (char[]){*at, '\0'})); at++)
+        each |= one;
+    if (*at && !whole)
+        return osaca_fail(reader, node, "the port '%.*s' is not among `ports`", is_item ? 60 : 1,
+                          is_item ? text : at);
+    *set |= whole && (is_item || *at) ? whole : each;
     return 0;
 }
 
-/* A string is of one-character names, unless that fails and it is one port's whole name. */
 static int read_port_set(struct osaca_reader *reader, osaca_node *node, port_set *set)
 {
-    const char *text = yaml_tree_text(&reader->tree, node);
-    for (const char *at = text; *at; at++)
-        if (add_port(reader, node, (char[]){*at, '\0'}, set)) {
-            *set = 0;
-            return uarch_port_named(reader->uarch, text) < 0 ? -1
-                                                             : add_port(reader, node, text, set);
-        }
+    if (add_ports(reader, node, false, set))
+        return -1;
     if (node->kind == TREE_LIST)
         YAML_TREE_EACH(port, &reader->tree, node)
-    if (add_port(reader, port, yaml_tree_text(&reader->tree, port), set))
+    if (add_ports(reader, port, true, set))
         return -1;
     return *set ? 0 : osaca_fail(reader, node, "expected ports, such as '015' or ['2D', '3D']");
 }

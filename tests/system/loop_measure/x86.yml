@@ -43,3 +43,4 @@ instruction_forms:
   throughput: 1
   port_pressure: [[1, '3']]
 - {name: popcnt, operands: [*gpr, *gpr], latency: ~, throughput: 2.5, port_pressure: ~}
+- {name: neg, operands: [*gpr], latency: 1, port_pressure: [[2, ['01']], [3, 0DV]]}
