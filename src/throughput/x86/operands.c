@@ -259,21 +259,18 @@ static void keep_flags_of_idiom(struct kernel_instruction *instruction)
                 instruction->reads[i].role = READ_ADDEND;
 }
 
-/* Where these take two micro-ops, only the second needs the old value of the destination. */
-static void read_destination_late(struct x86_decoding *x86)
+/* Where cmov or cvtsi2sd takes two micro-ops, only the second needs the value that is kept. */
+static void read_kept_value_late(struct x86_decoding *x86)
 {
     struct kernel_instruction *instruction = x86->instruction;
-    const ZydisDecodedOperand *operands = x86->operands;
-    bool is_move = x86->decoded.meta.category == ZYDIS_CATEGORY_CMOV;
-    bool converts = x86->decoded.meta.category == ZYDIS_CATEGORY_CONVERT &&
-                    instruction->read_count == 2 &&
-                    is_whole_general(&operands[x86->decoded.operand_count_visible - 1]);
-    if (!x86->core->micro_fusion || instruction->cost.latency < 2 || !(is_move || converts) ||
-        (is_move && operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-         operands[1].reg.value == operands[0].reg.value))
+    const ZydisDecodedOperand *source = &x86->operands[1];
+    if (!instruction->cost.accumulator_latency || x86->decoded.operand_count_visible < 2)
         return;
-    instruction->reads[0].role = READ_ADDEND;
-    instruction->cost.accumulator_latency = instruction->cost.latency - 1;
+    bool is_own_source =
+        is_whole_general(source) &&
+        x86_decoding_register(x86, source->reg.value) == instruction->reads[0].number;
+    if (instruction->read_count && instruction->reads[0].role == READ_DATA && !is_own_source)
+        instruction->reads[0].role = READ_ADDEND;
 }
 
 void x86_decoding_add_operands(struct x86_decoding *x86)
@@ -292,6 +289,6 @@ void x86_decoding_add_operands(struct x86_decoding *x86)
     }
     add_flags(x86);
     move_x87_stack(x86);
-    read_destination_late(x86);
+    read_kept_value_late(x86);
     keep_flags_of_idiom(x86->instruction);
 }
