@@ -6,10 +6,10 @@ import pytest
 LOOP = "dec r15; jnz top"
 
 
-def predict(workspace, arch, code, *options):
+def predict(work, arch, code, *options):
     lines = [".intel_syntax noprefix", "top:", *code.split("; ")]
-    (workspace.path / "kernel.s").write_text("\n".join(lines) + "\n")
-    done = workspace.sonde("loop", "--arch", arch, "--json", *options, "kernel.s")
+    (work.path / "kernel.s").write_text("\n".join(lines) + "\n")
+    done = work.sonde("loop", "--arch", arch, "--json", *options, "kernel.s")
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
 
@@ -62,8 +62,8 @@ def repeat(code, count):
             "movsd [rsi+rax*8+8], xmm0; add dword ptr [rbp-4], 1", 9),
     ("skl", "mov [rdi], eax; mov rax, [rdi]", 15),  # the store does not cover the load
 ])
-def test_loop_carried(workspace, arch, code, cycles):
-    assert predict(workspace, arch, code)["loop_carried"] == pytest.approx(cycles)
+def test_loop_carried(work, arch, code, cycles):
+    assert predict(work, arch, code)["loop_carried"] == pytest.approx(cycles)
 
 
 @pytest.mark.parametrize("arch, code, slots", [
@@ -84,8 +84,8 @@ def test_loop_carried(workspace, arch, code, cycles):
     ("skl", "push rax; pop rbx", 2),
     ("skl", "push rax; mov rbx, [rsp]; mov rcx, [rsp+8]", 4),  # one micro-op of the stack engine
 ])
-def test_issue_slots(workspace, arch, code, slots):
-    assert predict(workspace, arch, code)["slots"] == slots
+def test_issue_slots(work, arch, code, slots):
+    assert predict(work, arch, code)["slots"] == slots
 
 
 @pytest.mark.parametrize("arch, code, options, cycles, bottleneck, bound", [
@@ -103,6 +103,9 @@ def test_issue_slots(workspace, arch, code, slots):
     ("zen3", f"{repeat('nop', 7)}; {LOOP}", [], 2, "uop_cache", "front-end"),  # 8 and 1
     ("zen1", LOOP, [], 2, "taken_branches", "front-end"),
     ("skl", "movabs rax, 0x1122334455667788", ["--unrolled"], 10 / 16, "predecoder", "front-end"),
+    # A jump ends a block, and the 20 bytes after it take two with the next copy's jump.
+    ("skl", f"jmp next; next:; {repeat('movabs rax, 0x1122334455667788', 2)}", ["--unrolled"], 2,
+     "predecoder", "front-end"),
     # Four in a block: one cycle, and three for each prefix.
     ("skl", "add ax, 0x1234", ["--unrolled"], 13 / 4, "predecoder", "front-end"),
     ("skl", "setz al; setz bl; setz cl", ["--unrolled"], 3, "decoders", "front-end"),
@@ -118,29 +121,29 @@ def test_issue_slots(workspace, arch, code, slots):
     ("skl", f"xorps xmm0, xmm0; {repeat('addsd xmm0, xmm1', 448)}; {LOOP}", [],
      448 * 4 * 450 / (224 + 450), "window", "latency"),
 ], ids=lambda value: str(value)[:40])
-def test_bottleneck(workspace, arch, code, options, cycles, bottleneck, bound):
-    result = predict(workspace, arch, code, *options)
+def test_bottleneck(work, arch, code, options, cycles, bottleneck, bound):
+    result = predict(work, arch, code, *options)
     assert result["cycles"] == pytest.approx(cycles, abs=0.006)
     assert (result["bottleneck"], result["bound"]) == (bottleneck, bound)
 
 
-def test_microcode_issues_alone(workspace):
+def test_microcode_issues_alone(work):
     """Four slots a cycle, three cycles to switch, and one for the four other instructions."""
-    result = predict(workspace, "skl", f"bts [rdi], rax; {repeat('nop', 4)}")
+    result = predict(work, "skl", f"bts [rdi], rax; {repeat('nop', 4)}")
     slots = result["instructions"][0]["slots"]
     assert slots > 4
     assert result["limits"]["issue"] == -(-slots // 4) + 3 + 1
 
 
-def test_shares_of_the_paths(workspace):
-    result = predict(workspace, "skl", "mov rax, [rsi]; imul rax, rax; add rbx, rax; imul rbx, rbx")
+def test_shares_of_the_paths(work):
+    result = predict(work, "skl", "mov rax, [rsi]; imul rax, rax; add rbx, rax; imul rbx, rbx")
     rows = result["instructions"]
     assert (result["critical_path"], result["loop_carried"]) == (12, 4)
     assert [row["critical_path"] for row in rows] == [5, 3, 1, 3]
     assert [row["loop_carried"] for row in rows] == [0, 0, 1, 3]
 
 
-def test_an_instruction_that_the_core_lacks(workspace):
-    result = predict(workspace, "ivb", "vfmadd231pd ymm0, ymm1, ymm2; nop; nop; nop")
+def test_an_instruction_that_the_core_lacks(work):
+    result = predict(work, "ivb", "vfmadd231pd ymm0, ymm1, ymm2; nop; nop; nop")
     assert result["unknown_ratio"] == 0.25
     assert [row["unknown"] for row in result["instructions"]] == [True, False, False, False]

@@ -19,6 +19,7 @@ const struct loop_mark loop_marks[] = {
     {ROW_IDIOM, 'Z', false, "idiom", "an idiom that waits for no register"},
     {ROW_UNLAMINATED, 'U', false, "unlaminated", "its micro-fused pair is split before issue"},
     {ROW_STACK_SYNC, 'K', false, "stack_sync", "the stack engine adds a micro-op before it"},
+    {ROW_SPLIT, 'L', false, "split", "crosses cache lines if its base is aligned"},
     {0},
 };
 

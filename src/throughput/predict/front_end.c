@@ -45,6 +45,15 @@ static void move_to_block(struct block *block, size_t number, const struct uarch
     }
 }
 
+/* The instruction after a taken branch, if there is one: it starts a block in every copy. */
+static size_t aligned_start(const struct predictor *predictor)
+{
+    for (size_t i = 0; i < predictor->count; i++)
+        if (predictor->placements.items[i].taken)
+            return i + 1;
+    return 0;
+}
+
 /*
  * An instruction takes a place in the block where it ends, and also in the one before if its opcode
  * lies there. Copies are laid end to end until they fill whole blocks; a taken branch ends a block.
@@ -52,10 +61,11 @@ static void move_to_block(struct block *block, size_t number, const struct uarch
 static double predecoder_cycles(const struct predictor *predictor)
 {
     const struct uarch_parameters *core = predictor->core;
-    size_t width = core->predecode_bytes, at = 0, copies = 0;
+    size_t width = core->predecode_bytes, at = 0, copies = 0, start = aligned_start(predictor);
     struct block block = {0};
     do {
-        for (size_t i = 0; i < predictor->count; i++) {
+        for (size_t n = start; n < start + predictor->count; n++) {
+            size_t i = n % predictor->count;
             const struct kernel_instruction *instruction = &predictor->instructions[i];
             size_t first = (at + instruction->opcode_offset) / width;
             size_t last = (at + instruction->length - 1) / width;
