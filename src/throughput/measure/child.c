@@ -89,7 +89,7 @@ static void check_step(int signal, siginfo_t *info, void *context)
     struct child_job *job = child->job;
     const struct rig *rig = job->rig;
     if ((uint64_t)registers[REG_RIP] - child->layout.code - child->code.body_start >=
-        child->code.body_size * rig->copies)
+        child->code.body_size)
         return;
     size_t at = job->last_instruction = (uint32_t)(child->steps % rig->body.count);
     const struct rig_instruction *instruction = &rig->body.items[at];

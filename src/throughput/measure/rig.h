@@ -67,7 +67,7 @@ struct rig_layout {
 
 struct rig_code {
     ARRAY(uint8_t) bytes;         /* a function without arguments */
-    size_t body_start, body_size; /* of the first copy */
+    size_t body_start, body_size; /* of all the copies */
     bool failed;
 };
 

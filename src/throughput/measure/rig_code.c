@@ -148,7 +148,7 @@ static void put_loops(struct emitter *emitter)
     for (unsigned copy = 0; copy < emitter->rig->copies; copy++)
         ARRAY_EACH (instruction, &emitter->rig->body)
             put_instruction(emitter, instruction);
-    code->body_size = (code->bytes.count - code->body_start) / emitter->rig->copies;
+    code->body_size = code->bytes.count - code->body_start;
     count_down(emitter, counter, code->body_start);
     count_down(emitter, CONTROL(repeats, 4), outer);
 }

@@ -155,8 +155,10 @@ static void note_registers(struct rig *rig)
             ZydisRegister named[] = {is_register ? operand->reg.value : 0,
                                      is_memory ? operand->mem.base : 0,
                                      is_memory ? operand->mem.index : 0};
-            for (size_t i = 0; i < LENGTH_OF(named); i++)
-                used |= rig_register_number(named[i]) < 0 ? 0 : 1U << rig_register_number(named[i]);
+            for (size_t i = 0; i < LENGTH_OF(named); i++) {
+                int number = rig_register_number(named[i]);
+                used |= number < 0 ? 0 : 1U << number;
+            }
             rig->uses_evex |= ZydisRegisterGetClass(named[0]) == ZYDIS_REGCLASS_MASK;
         }
     }

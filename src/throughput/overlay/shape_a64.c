@@ -121,7 +121,7 @@ void shape_spell_a64(uint32_t word, struct spellings *spellings)
     if (!a64_decode(word, &decoded))
         return;
     bool has_target = decoded.flow == FLOW_BRANCH || decoded.flow == FLOW_JUMP ||
-                      decoded.flow == FLOW_CALL || strncmp(decoded.opcode, "ADR", 4) == 0 ||
+                      decoded.flow == FLOW_CALL || strcmp(decoded.opcode, "ADR") == 0 ||
                       strcmp(decoded.opcode, "ADRP") == 0;
     a64_format(&decoded, 0, text);
     struct shape shape = shape_of_text(text, has_target);

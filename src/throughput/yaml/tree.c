@@ -63,7 +63,7 @@ static int add_scalar(struct builder *builder, const yaml_event_t *event)
 static int add_alias(struct builder *builder, const char *anchor)
 {
     int32_t at = intern_find(&builder->anchors, anchor, strlen(anchor));
-    if (at < 0)
+    if (at < 0 || (size_t)at >= builder->anchored.count)
         return error_set(builder->error, "the alias *%.60s has no anchor", anchor);
     uint32_t number = builder->anchored.items[at];
     for (unsigned depth = 0; depth < builder->depth; depth++)
