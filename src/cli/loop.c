@@ -70,12 +70,22 @@ static void write_text(const struct job *job, const struct loop_view *view, FILE
     }
 }
 
+/* The lists have no place for sentences. */
+static void write_lists(const struct loop_view *view, FILE *out)
+{
+    struct loop_warnings warnings;
+    loop_write_lists(view, out);
+    loop_find_warnings(view, &warnings);
+    for (size_t i = 0; i < warnings.count; i++)
+        cli_message("%s", warnings.items[i]);
+}
+
 static void write_view(const struct job *job, const struct loop_view *view)
 {
     if (job->options.output == LOOP_JSON)
         loop_write_json(view, job->streams[REPORT]);
     else if (job->options.output == LOOP_LISTS)
-        loop_write_lists(view, job->streams[REPORT]);
+        write_lists(view, job->streams[REPORT]);
     else
         write_text(job, view, job->streams[REPORT]);
     if (job->streams[YAML])
