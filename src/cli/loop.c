@@ -6,6 +6,7 @@
 #include "base/output_file.h"
 #include "cli/cli.h"
 #include "cli/loop_options.h"
+#include "throughput/output/words.h"
 
 enum { REPORT, YAML, GRAPH, OUTPUTS };
 

@@ -342,3 +342,8 @@ def test_db_check_needs_no_file(work):
     result = work.sonde("loop", "--arch", "TX2", "--db-check")
     total, with_data, *_, absent, lacking, _, _ = map(int, re.findall(r"\b\d+\b", result.stdout))
     assert absent > 1000 and with_data + absent + lacking == total
+
+
+def test_lists_give_their_warnings_aside(work):
+    result = loop(work, LOOP, "-l", arch="ZEN5")
+    assert json.loads(result.stdout) and "the model of ZEN5" in result.stderr
