@@ -28,6 +28,8 @@ static const char help[] =
     "  --source-dir DIR     look for source files there first\n"
     "  --region-times FILE  add native times and rates to the regions; may be repeated\n"
     "  --cache-bytes SIZE   the cache whose misses the reuse views attribute (32K)\n"
+    "  --machine FILE       judge loops for this machine, from 'sonde calibrate'\n"
+    "  --arch ARCH          judge loops for this core; 'sonde loop --list-archs' names them\n"
     "\n"
     "Views:\n"
     "  program   totals, counters (all of them), ratios, runs, analyses, work\n"
@@ -63,6 +65,8 @@ enum {
     OPTION_SOURCE_DIR,
     OPTION_REGION_TIMES,
     OPTION_CACHE_BYTES,
+    OPTION_ARCH,
+    OPTION_MACHINE,
     OPTION_REGION,
     OPTION_FUNCTION,
     OPTION_MODULE,
@@ -83,6 +87,9 @@ static const struct option long_options[] = {
     {"source-dir", required_argument, NULL, OPTION_SOURCE_DIR},
     {"region-times", required_argument, NULL, OPTION_REGION_TIMES},
     {"cache-bytes", required_argument, NULL, OPTION_CACHE_BYTES},
+    {"arch", required_argument, NULL, OPTION_ARCH},
+    {"machine", required_argument, NULL, OPTION_MACHINE},
+    {"m", required_argument, NULL, OPTION_MODULE}, /* it has always been short for --module */
     {"region", required_argument, NULL, OPTION_REGION},
     {"function", required_argument, NULL, OPTION_FUNCTION},
     {"module", required_argument, NULL, OPTION_MODULE},
@@ -211,6 +218,12 @@ static int take_option(struct request *request, int option, char **argv)
         return 0;
     case OPTION_CACHE_BYTES:
         return parse_cache_bytes(optarg, &options->cache_bytes);
+    case OPTION_ARCH:
+        options->arch = optarg;
+        return 0;
+    case OPTION_MACHINE:
+        options->machine = optarg;
+        return 0;
     case OPTION_SOURCE_DIR:
         options->source_dir = optarg;
         return 0;

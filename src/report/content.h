@@ -16,6 +16,7 @@ enum {
     NEEDS_FEEDS = NEEDS_REGIONS << 1,
     NEEDS_EDGES = NEEDS_FEEDS << 1,
     NEEDS_FUNCTION_BALANCE = NEEDS_EDGES << 1, /* together with NEEDS(BY_RANK) */
+    NEEDS_LOOPS = NEEDS_FUNCTION_BALANCE << 1, /* report/loops/loops.h */
 };
 
 struct coverage;

@@ -19,6 +19,17 @@ struct plan plan_make(const struct report_options *options, const struct profile
 int plan_settle(struct plan *plan, const struct content *content, struct error *error);
 int plan_check_names(const struct report_options *options, struct error *error);
 
+/* A value of --format that draws on the whole profile. Each has a line in format_list.c. */
+struct whole_format {
+    const char *name;
+    unsigned needs;   /* the parts of the content to compute; all sections are loaded anyway */
+    bool holds_notes; /* otherwise they go to standard error */
+    int (*write)(const struct content *content, FILE *out, struct error *error);
+};
+
+/* Ends with NULL. */
+extern const struct whole_format *const all_whole_formats[];
+
 int text_write(const struct content *content, const struct plan *plan, FILE *out,
                struct error *error);
 int json_write(const struct content *content, const struct plan *plan, FILE *out,

@@ -7,6 +7,14 @@
 
 #include "report/formats.h"
 
+static const struct whole_format *find_whole_format(const char *name)
+{
+    const struct whole_format *const *format = all_whole_formats;
+    while (*format && strcmp((*format)->name, name) != 0)
+        format++;
+    return *format;
+}
+
 int report_choose_format(struct report_options *options, const char *name, struct error *error)
 {
     static const char *const names[] = {
@@ -17,7 +25,12 @@ int report_choose_format(struct report_options *options, const char *name, struc
             return 0;
     if (section_format_find(name, NULL))
         return 0;
+    options->format = REPORT_WHOLE;
+    if (find_whole_format(name))
+        return 0;
     char others[256] = "";
+    for (const struct whole_format *const *format = all_whole_formats; *format; format++)
+        snprintf(others + strlen(others), sizeof others - strlen(others), ", %s", (*format)->name);
     EACH_SECTION (section)
         for (const struct section_format *format = (*section)->formats; format && format->name;
              format++)
@@ -39,7 +52,7 @@ static bool is_sort_key(const char *key)
 
 int report_check_options(const struct report_options *options, struct error *error)
 {
-    if (options->format == REPORT_OF_SECTION && options->views.count)
+    if (options->format >= REPORT_OF_SECTION && options->views.count)
         return error_set(error, "--by is for text, JSON and CSV");
     if (plan_check_names(options, error))
         return -1;
@@ -60,8 +73,21 @@ static int check_sort(const struct content *content, struct error *error)
     return 0;
 }
 
+static int write_whole(struct content *content, FILE *out, FILE *aside, struct error *error)
+{
+    const struct whole_format *format = find_whole_format(content->options->format_name);
+    if (content_compute(content, format->needs, error) || check_sort(content, error) ||
+        format->write(content, out, error))
+        return -1;
+    if (!format->holds_notes)
+        content_put_warnings(content, aside);
+    return 0;
+}
+
 static int write_content(struct content *content, FILE *out, FILE *aside, struct error *error)
 {
+    if (content->options->format == REPORT_WHOLE)
+        return write_whole(content, out, aside, error);
     struct plan plan = plan_make(content->options, content->profile);
     unsigned needs = 0;
     for (size_t i = 0; i < plan.view_count; i++)

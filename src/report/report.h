@@ -9,14 +9,14 @@
 
 struct profile_reader;
 
-enum report_format { REPORT_TEXT, REPORT_JSON, REPORT_CSV, REPORT_OF_SECTION };
+enum report_format { REPORT_TEXT, REPORT_JSON, REPORT_CSV, REPORT_OF_SECTION, REPORT_WHOLE };
 
 #define REPORT_TOP_ALL SIZE_MAX
 
 /* All zeros asks for the default text report. */
 struct report_options {
     enum report_format format;
-    const char *format_name;   /* for REPORT_OF_SECTION */
+    const char *format_name;   /* for REPORT_OF_SECTION and REPORT_WHOLE */
     const char *prefix;        /* of the files to write, if report_takes_prefix(); or NULL */
     size_t width;              /* of the terminal, or 0 */
     ARRAY(const char *) views; /* by name; none for the format's default */
@@ -27,6 +27,8 @@ struct report_options {
     uint64_t cache_bytes; /* for which --reuse's misses are attributed; 0 for its default */
     const char *source_dir;
     ARRAY(const char *) region_times; /* paths */
+    const char *arch;                 /* the core that loops are judged for, or NULL */
+    const char *machine;              /* the path of a machine file, or NULL */
 
     bool skips_absent_views;       /* rather than failing, if the profile lacks one of `views` */
     struct profile_reader *reader; /* if set, the profile is open already, and stays so */

@@ -1,0 +1,5 @@
+#include "report/formats.h"
+
+const struct whole_format *const all_whole_formats[] = {
+    NULL,
+};
