@@ -5,9 +5,9 @@
 #include <string.h>
 #include <zstd.h>
 
+#include "base/varint.h"
 #include "profile/findings_private.h"
 #include "profile/row.h"
-#include "profile/varint.h"
 
 struct findings *findings_create(void)
 {

@@ -1,9 +1,9 @@
 /* From sealed findings to the rows of a profile. */
 #include <string.h>
 
+#include "base/varint.h"
 #include "profile/findings_private.h"
 #include "profile/row.h"
-#include "profile/varint.h"
 #include "profile/writer.h"
 
 struct name_reader {

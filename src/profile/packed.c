@@ -2,7 +2,7 @@
 
 #include <zstd.h>
 
-#include "profile/varint.h"
+#include "base/varint.h"
 
 /* Series are compressed while the program runs, so speed comes first. */
 enum { LEVEL = 1 };

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "profile/varint.h"
+#include "base/varint.h"
 
 const char *const reuse_access_names[] = {"both", "loads", "stores", NULL};
 
