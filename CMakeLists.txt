@@ -19,6 +19,11 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${SONDE_WERROR}>:-Werror>)
 include_directories(src include)
 
 include(GNUInstallDirs)
+# For the files that only `sonde` opens. base/own_files.c finds them there.
+set(SONDE_PRIVATE_DIR ${CMAKE_INSTALL_BINDIR}/../lib/sonde)
+cmake_path(NORMAL_PATH SONDE_PRIVATE_DIR)
+
+include(cmake/Llvm.cmake)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Zydis REQUIRED)

@@ -6,20 +6,23 @@ build_packages=(
     libarchive-dev libdeflate-dev libdw-dev libelf-dev libhwloc-dev libjansson-dev libsqlite3-dev
     libyaml-dev libzstd-dev libzydis-dev zlib1g-dev
 )
-lint_packages=(clang clang-format clang-tidy flake8 libcmocka-dev libomp-dev mypy shellcheck)
+# For `sonde cc`. Debian lets only one version of libomp be installed, so the tests use this one too.
+llvm_version=19
+openmp_packages=("clang-$llvm_version" "libomp-$llvm_version-dev")
+lint_packages=(clang-format clang-tidy flake8 libcmocka-dev mypy shellcheck "${openmp_packages[@]}")
 unit_test_packages=(
-    binutils-aarch64-linux-gnu clang dwz gfortran libc6-dbg libcmocka-dev libomp-dev
+    binutils-aarch64-linux-gnu clang dwz gfortran libc6-dbg libcmocka-dev "${openmp_packages[@]}"
 )
 # PACKAGE:COMMAND is not installed if the command is there, since these often come from elsewhere.
 system_test_packages=(
     binutils-aarch64-linux-gnu clang default-jdk-headless:javac gfortran hpcc libc6-dbg libmpich-dev
-    libomp-dev libopenblas-dev libopenmpi-dev libpython3.11-testsuite locales lz4 make mpich
+    libopenblas-dev libopenmpi-dev libpython3.11-testsuite locales lz4 make mpich
     nodejs:node openmpi-bin perl procps python3-numpy python3-pytest python3-pytest-xdist
-    libc6-arm64-cross python3-yaml sqlite3 valgrind zstd
+    libc6-arm64-cross python3-yaml sqlite3 valgrind zstd "${openmp_packages[@]}"
 )
 fuzz_packages=(clang libclang-rt-dev lz4 python3 zstd)
 bench_packages=(gzip python3 sqlite3 valgrind)
-# LLVM is needed neither to build nor to test: only to compare with llvm-mca, and for tools/.
+# To compare with llvm-mca, and for tools/.
 loop_bench_packages=(binutils-aarch64-linux-gnu llvm-22 python3)
 generator_packages=(build-essential cmake libzydis-dev llvm-22-dev)
 
@@ -31,6 +34,13 @@ is_installed() {
 
 as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# On a new machine, apt has no lists until it is updated.
+is_offered() {
+    command -v apt-get >/dev/null || return
+    apt-cache show "$1" &>/dev/null ||
+        { as_root apt-get update -qq >&2 && apt-cache show "$1" &>/dev/null; }
 }
 
 # Installs those of its arguments that are missing. Without apt it names them and goes on, since
@@ -55,6 +65,13 @@ need_packages() {
     as_root apt-get update -qq >&2 &&
         as_root env DEBIAN_FRONTEND=noninteractive \
             apt-get install -qq --yes --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Installs the given version of LLVM for `sonde cc`. Fails, quietly, where apt offers none.
+need_llvm_packages() {
+    local packages=("clang-$1" "llvm-$1-dev" "libomp-$1-dev")
+    is_installed "llvm-$1-dev" || is_offered "llvm-$1-dev" || return
+    need_packages "${packages[@]}"
 }
 
 need_build_packages() { need_packages "${build_packages[@]}"; }
