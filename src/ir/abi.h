@@ -1,0 +1,94 @@
+/* What instrumented code and the run time expect of each other. Targets are 64-bit, little-endian.
+ *
+ * A function has two bodies: one counts, and the other counts and writes records. It starts so:
+ *
+ *     while ((counters = sonde_ir_thread.counting + unit.counters) <= 0) {
+ *         if (sonde_ir_thread.tracing + unit.counters > 0)
+ *             return the_traced_body(...);
+ *         sonde_ir_enter(&unit);
+ *     }
+ *
+ * Each term is 0 until it is ready, and then has SONDE_IR_READY added, so a sum is positive just if
+ * both are ready. It is then the address of this thread's first counter for the unit.
+ *
+ * A function keeps that address, and that of the ring, until it returns. So both must stay valid
+ * while the thread lives, and a forked child must map its own memory at the same addresses. No
+ * counter's value, and no cursor, is kept across a call.
+ *
+ * A few functions cannot have two bodies: variadic ones, say. They have only the traced one, so a
+ * thread that only counts needs a ring too: any scratch memory, which sonde_ir_make_room rewinds.
+ * These call sonde_ir_notice in any case. */
+#pragma once
+
+#include <stdint.h>
+
+#include "stream/ir_unit.h"
+
+#define SONDE_IR_READY (UINT64_C(1) << 63)
+
+/* One in each object file, writable. */
+struct sonde_ir_unit {
+    uint64_t counters;    /* the byte offset of its counters among a thread's, plus READY */
+    uint32_t first_block; /* the number of its block 0 in records; set this before `counters` */
+    uint32_t version;     /* IR_UNIT_VERSION */
+    const struct ir_unit *description;
+    const void *const *globals; /* the address of each */
+    uint64_t spare[4];          /* zeros, for the run time */
+};
+
+/* A block writes its record just before its last instruction:
+ *
+ *     if (ring->cursor >= ring->limit)
+ *         sonde_ir_make_room();
+ *     write at ring->cursor; then raise that, with release order
+ *
+ * A record is a 32-bit header, the block's number, and then the block's `word_count` words of 64
+ * bits. It is aligned to 4 bytes. A signal may strike in mid-record, so a handler must be given
+ * another ring. */
+struct sonde_ir_ring {
+    char *cursor;
+    char *limit;    /* SONDE_IR_MAX_RECORD_BYTES must fit at any cursor below it */
+    char *loop_end; /* if above the cursor: the end of the record of a loop that is under way */
+};
+
+/* A loop of one block whose words all move by constant steps has one record for all iterations: the
+ * header with this bit, the number of iterations, the block's words in the first iteration, and
+ * then each word's step. The number is stored in every iteration, and the cursor is raised at the
+ * end. Such a block has only IR_SITE_PLAIN sites. */
+#define SONDE_IR_LOOP (UINT32_C(1) << 31)
+
+enum { SONDE_IR_MAX_WORDS = 1000, SONDE_IR_MAX_RECORD_BYTES = 8192 };
+
+struct sonde_ir_thread {
+    /* The address of the thread's counters plus READY is in one of these, and the other is 0. */
+    uint64_t counting, tracing;
+    struct sonde_ir_ring *ring;
+};
+
+extern __thread struct sonde_ir_thread sonde_ir_thread __attribute__((tls_model("initial-exec")));
+
+/* None of these may throw or change errno. */
+
+/* Makes the unit and the calling thread ready, if they are not. Each unit's constructor calls it
+ * too, with priority 1. */
+void sonde_ir_enter(struct sonde_ir_unit *unit);
+
+/* Returns with the cursor of sonde_ir_thread.ring below its limit. */
+void sonde_ir_make_room(void);
+
+/* Reports the call that is the unit's object number `object`. A release or an unmapping is reported
+ * just before the call, after its block's record; the others when the call has returned, even if it
+ * failed: `address` is then 0 or MAP_FAILED. For a resize `old` is the old address, perhaps 0, and
+ * `old_bytes` is mremap's old size. */
+void sonde_ir_notice(struct sonde_ir_unit *unit, uint32_t object, uint64_t address, uint64_t bytes,
+                     uint64_t old, uint64_t old_bytes);
+
+/* With IR_UNIT_POLLS each block calls this just before its last instruction, and only then raises
+ * its counters and writes its record. It asks bf_categorize_counters, which is not instrumented,
+ * though what that calls may be. */
+void sonde_ir_poll(void);
+
+/* Stands in for every call of prctl in a unit, and for the system call in sonde/region.h. It
+ * answers SONDE_PRCTL, and passes the rest on. Only the latter may change errno. */
+int sonde_ir_prctl(int option, unsigned long request, unsigned long name, unsigned long length,
+                   unsigned long range);
