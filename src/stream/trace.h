@@ -38,6 +38,7 @@ struct trace_instruction {
     uint8_t flow;   /* enum isa_flow */
     bool has_bytes;
     uint8_t bytes[TRACE_MAX_INSTRUCTION_BYTES];
+    bool is_inner_call; /* of IR: its basic block goes on at the next address, after the return */
 
     /* These are filled in only for NEEDS_FUNCTIONS. */
     bool is_entry;     /* a jump here from another function is a call */
@@ -87,6 +88,7 @@ enum {
      * byte. With holes in between it also has SHAPE_HOLES, and an entry in `holes`. */
     SHAPE_MASKED = 1 << 20,
     SHAPE_HOLES = 1 << 21,
+    SHAPE_CONTINUED = 1 << 22, /* a later piece of the load or store of a long memcpy or memset */
 };
 
 static inline uint32_t shape_size(uint32_t shape)
@@ -135,6 +137,9 @@ enum notice_kind {
     NOTICE_STACK,  /* where the thread's stack is */
     NOTICE_MODULE, /* code is mapped here: `other` is its offset in the module's file */
     NOTICE_TAG,    /* the program named the object that holds the address; `bytes` may be 0 */
+    /* These two come only from IR. */
+    NOTICE_LOCAL,    /* an alloca has run; it displaces the locals that it overlaps */
+    NOTICE_CATEGORY, /* the thread's tag from the basic block that ends now on: `text`, or NULL */
 };
 
 /* News about memory. Takes effect after the instruction at its time. The allocator's own accesses

@@ -302,8 +302,10 @@ bool layout_take_notice(struct layout *layout, const struct trace_notice *notice
         return notice->bytes == 0 || add_stack(layout, notice);
     case NOTICE_MODULE:
         return add_module(layout, notice);
-    default:
+    case NOTICE_TAG:
         return add_tag(layout, notice);
+    default:
+        return true;
     }
 }
 

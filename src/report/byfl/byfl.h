@@ -9,9 +9,6 @@
 
 #include "base/error.h"
 
-/* A tag of bf_categorize_counters() is a region whose name is this, and then the tag. */
-#define BYFL_TAG_PREFIX "byfl:"
-
 /* What a program in Byfl mode leaves when it ends. Any member may be NULL. The caller checks that
  * writing to the streams succeeded. */
 struct byfl_outputs {
