@@ -33,6 +33,7 @@ struct sonde_ir_unit {
     uint32_t version;     /* IR_UNIT_VERSION */
     const struct ir_unit *description;
     const void *const *globals; /* the address of each */
+    const char *supervisor;     /* the path of `sonde`; may be empty */
     uint64_t spare[4];          /* zeros, for the run time */
 };
 
@@ -67,7 +68,7 @@ struct sonde_ir_thread {
 
 extern __thread struct sonde_ir_thread sonde_ir_thread __attribute__((tls_model("initial-exec")));
 
-/* None of these may throw or change errno. */
+/* All are hidden symbols, as is the variable above. None may throw or change errno. */
 
 /* Makes the unit and the calling thread ready, if they are not. Each unit's constructor calls it
  * too, with priority 1. */
@@ -92,3 +93,11 @@ void sonde_ir_poll(void);
  * answers SONDE_PRCTL, and passes the rest on. Only the latter may change errno. */
 int sonde_ir_prctl(int option, unsigned long request, unsigned long name, unsigned long length,
                    unsigned long range);
+
+/* Called just before _exit, _Exit and quick_exit. */
+void sonde_ir_exiting(int status);
+
+/* Called just before a function of the exec family, and when that has returned. `path` is NULL for
+ * fexecve. */
+void sonde_ir_exec_begins(const char *path);
+void sonde_ir_exec_failed(void);
