@@ -42,7 +42,7 @@ def test_tree_has_no_flops(work):
 
 
 @pytest.mark.parametrize("flags", ["-O0", "-O2 -g", V3])
-@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("compiler", ["gcc", "clang-19"])
 def test_openmp(work, compiler, flags):
     program = work.build(WORKLOADS / "stencil.c", "-fopenmp", *flags.split(), compiler=compiler)
     work.compare(program, REPEATS, env=THREE_THREADS)

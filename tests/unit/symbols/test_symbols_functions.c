@@ -177,15 +177,16 @@ static void assert_bodies(const struct fixture *fixture, bool has_lines, bool va
 static void openmp_bodies_fold_into_their_functions(void **state)
 {
     (void)state;
-    for (int variant = 0; variant < 16; variant++) {
+    static const char *const compilers[] = {"gcc", "clang", "clang19"};
+    for (int variant = 0; variant < 24; variant++) {
         char name[64];
-        bool is_clang = variant & 1, has_lines = variant & 2;
-        int level = variant / 4;
-        snprintf(name, sizeof name, "parallel_%s_O%d_%s", is_clang ? "clang" : "gcc", level,
+        bool is_clang14 = variant / 8 == 1, has_lines = variant & 1;
+        int level = variant / 2 % 4;
+        snprintf(name, sizeof name, "parallel_%s_O%d_%s", compilers[variant / 8], level,
                  has_lines ? "g" : "g0");
         struct fixture fixture = fixture_open(name);
-        /* Without DWARF, nothing in clang's output recalls a function that was inlined. */
-        assert_bodies(&fixture, has_lines, is_clang && !has_lines && level > 0);
+        /* Without DWARF, nothing in clang 14's output recalls a function that was inlined. */
+        assert_bodies(&fixture, has_lines, is_clang14 && !has_lines && level > 0);
         fixture_close(&fixture);
     }
     struct fixture fixture = fixture_open("parallel_fixed");
