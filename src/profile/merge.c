@@ -18,6 +18,7 @@ struct merge {
     struct profile merged;
     struct unifier unifier;
     struct profile_writer *writer;
+    const char *first_path;
     ARRAY(struct run_origin) origins; /* of each merged run */
     struct intern identities;
     ARRAY(int32_t) last_with_identity;
@@ -184,13 +185,27 @@ static int admit_runs(struct merge *merge, const struct profile *input, const ch
     return result;
 }
 
+static int check_level(struct merge *merge, const struct profile *input, const char *path,
+                       struct error *error)
+{
+    bool is_ir = profile_is_ir(input);
+    if (!merge->first_path)
+        merge->first_path = path;
+    else if (is_ir != profile_is_ir(&merge->merged))
+        return error_set(error,
+                         "'%s' counts LLVM IR and '%s' counts machine instructions; "
+                         "counts of different levels cannot be added",
+                         is_ir ? path : merge->first_path, is_ir ? merge->first_path : path);
+    return 0;
+}
+
 static int add_profile(struct merge *merge, struct profile_reader *reader, const char *path,
                        struct error *error)
 {
     const struct profile *input = profile_reader_profile(reader);
     int32_t first_thread = merge->merged.threads.count;
     int32_t first_process = merge->merged.processes.count;
-    if (unifier_add(&merge->unifier, input, error))
+    if (check_level(merge, input, path, error) || unifier_add(&merge->unifier, input, error))
         return -1;
     if (!append_runs(merge, input))
         return error_no_memory(error);

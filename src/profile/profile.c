@@ -70,6 +70,20 @@ static void free_code(struct profile *profile)
     array_free(&profile->instructions);
 }
 
+static void free_units(struct profile *profile)
+{
+    ARRAY_EACH (unit, &profile->units) {
+        free(unit->source);
+        free(unit->target);
+        free(unit->llvm_version);
+        free(unit->options);
+    }
+    ARRAY_EACH (alias, &profile->aliases)
+        free(alias->symbol);
+    array_free(&profile->units);
+    array_free(&profile->aliases);
+}
+
 void profile_free(struct profile *profile)
 {
     ARRAY_EACH (run, &profile->runs)
@@ -87,4 +101,5 @@ void profile_free(struct profile *profile)
     array_free(&profile->regions);
     array_free(&profile->region_entries);
     free_code(profile);
+    free_units(profile);
 }

@@ -12,7 +12,9 @@
 #include "base/array.h"
 #include "base/error.h"
 
-enum { PROFILE_FORMAT_VERSION = 2, PROFILE_NONE = -1 };
+/* A profile of machine code needs nothing of format 3, and is written so that older releases can
+ * read it. */
+enum { PROFILE_FORMAT_VERSION = 3, PROFILE_MACHINE_FORMAT_VERSION = 2, PROFILE_NONE = -1 };
 
 typedef ARRAY(char *) profile_strings;
 
@@ -97,6 +99,19 @@ struct profile_function {
     int32_t file, line;  /* PROFILE_NONE and 0 if unknown */
 };
 
+/* A translation unit that `sonde cc` compiled. */
+struct profile_unit {
+    int32_t module;
+    char *source, *target, *llvm_version;
+    char *options; /* those that affect counting, with blanks between them */
+};
+
+/* Another symbol by which IR code can call a function. */
+struct profile_alias {
+    int32_t function;
+    char *symbol;
+};
+
 struct profile_location {
     int32_t file, line;
     char *inlined;  /* the inlined function that the line is in, or NULL */
@@ -106,7 +121,7 @@ struct profile_location {
 struct profile_block {
     int32_t function;
     uint64_t address; /* in the function's module */
-    uint8_t *bytes;   /* x86-64 machine code */
+    uint8_t *bytes;   /* x86-64 machine code, or IR (isa/ir_code.h) */
     uint32_t size, instruction_count;
     int32_t *locations; /* one for each instruction, each possibly PROFILE_NONE */
 };
@@ -149,7 +164,21 @@ struct profile {
     ARRAY(struct profile_block) blocks;
     ARRAY(struct profile_instruction) instructions;
     ARRAY(struct profile_analysis) analyses;
+    ARRAY(struct profile_unit) units;
+    ARRAY(struct profile_alias) aliases;
 };
+
+/* Whether it counts LLVM IR rather than machine instructions. No profile has both. */
+static inline bool profile_is_ir(const struct profile *profile)
+{
+    return profile->units.count > 0;
+}
+
+/* "machine" or "ir". */
+static inline const char *profile_level_key(const struct profile *profile)
+{
+    return profile_is_ir(profile) ? "ir" : "machine";
+}
 
 void profile_free(struct profile *profile);
 void profile_run_free(struct profile_run *run);
@@ -164,14 +193,15 @@ struct profile_execution {
     uint64_t calls; /* how many arrivals at the block were calls of its function */
 };
 
-/* Taken branches, jumps and calls. Returns and falling through have no rows. */
+/* Taken branches, jumps and calls. Returns and falling through have no rows. IR's terminators never
+ * fall through: each way out of a br, switch or invoke has a row. */
 struct profile_edge {
     int32_t thread, region, source, target;
     uint64_t count;
 };
 
 enum profile_sum_kind {
-    PROFILE_UNITS,        /* elements of a rep, active lanes or saved bytes: isa/x86_shape.h */
+    PROFILE_UNITS,        /* elements of a rep, active lanes or bytes: isa/x86_shape.h, ir_plan.h */
     PROFILE_MEMSET_CALLS, /* these four sit on the call instruction */
     PROFILE_MEMSET_BYTES,
     PROFILE_MEMCPY_CALLS, /* memcpy and memmove */

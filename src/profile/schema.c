@@ -162,6 +162,25 @@ static const struct column analyses[] = {
 };
 #undef ROW
 
+#define ROW struct profile_unit
+static const struct column units[] = {
+    {ID},
+    {REFERENCE(module, TABLE_MODULES)},
+    {FIELD(source, COLUMN_TEXT)},
+    {FIELD(target, COLUMN_TEXT)},
+    {FIELD(llvm_version, COLUMN_TEXT)},
+    {FIELD(options, COLUMN_TEXT)},
+};
+#undef ROW
+
+#define ROW struct profile_alias
+static const struct column aliases[] = {
+    {ID},
+    {REFERENCE(function, TABLE_FUNCTIONS)},
+    {FIELD(symbol, COLUMN_TEXT)},
+};
+#undef ROW
+
 #define ROW struct profile_execution
 static const struct column executions[] = {
     {REFERENCE(thread, TABLE_THREADS)}, {REFERENCE(region, TABLE_REGIONS), OPTIONAL},
@@ -215,6 +234,8 @@ const struct table schema_tables[TABLE_COUNT] = {
     [TABLE_BLOCKS] = {"blocks", 1, IN_PROFILE(blocks)},
     [TABLE_INSTRUCTIONS] = {"instructions", 2, IN_PROFILE(instructions)},
     [TABLE_ANALYSES] = {"analyses", 2, IN_PROFILE(analyses)},
+    [TABLE_UNITS] = {"units", 3, IN_PROFILE(units)},
+    [TABLE_ALIASES] = {"aliases", 3, IN_PROFILE(aliases)},
     [TABLE_EXECUTIONS] = {"executions", 1, STREAMED(executions, 3)},
     [TABLE_EDGES] = {"edges", 1, STREAMED(edges, 4)},
     [TABLE_SUMS] = {"sums", 1, STREAMED(sums, 5)},

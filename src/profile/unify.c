@@ -203,12 +203,38 @@ static void unify_instruction(struct unifier *unifier, const struct profile *inp
         *merged = instruction;
 }
 
+static void unify_unit(struct unifier *unifier, struct profile_unit unit)
+{
+    unit.module = unified_index(&unifier->modules, unit.module);
+    key_number(unifier, unit.module);
+    key_text(unifier, unit.source);
+    key_text(unifier, unit.target);
+    key_text(unifier, unit.llvm_version);
+    key_text(unifier, unit.options);
+    struct profile_unit *merged = MERGED_ROW(unifier, units);
+    if (merged && !merged->source)
+        *merged = (struct profile_unit){
+            unit.module, copy_text(unifier, unit.source), copy_text(unifier, unit.target),
+            copy_text(unifier, unit.llvm_version), copy_text(unifier, unit.options)};
+}
+
+static void unify_alias(struct unifier *unifier, struct profile_alias alias)
+{
+    alias.function = unified_index(&unifier->functions, alias.function);
+    key_number(unifier, alias.function);
+    key_text(unifier, alias.symbol);
+    struct profile_alias *merged = MERGED_ROW(unifier, aliases);
+    if (merged && !merged->symbol)
+        *merged = (struct profile_alias){alias.function, copy_text(unifier, alias.symbol)};
+}
+
 int unifier_add(struct unifier *unifier, const struct profile *input, struct error *error)
 {
     unifier->regions.of_input.count = unifier->modules.of_input.count = 0;
     unifier->files.of_input.count = unifier->functions.of_input.count = 0;
     unifier->locations.of_input.count = unifier->blocks.of_input.count = 0;
     unifier->instructions.of_input.count = 0;
+    unifier->units.of_input.count = unifier->aliases.of_input.count = 0;
     for (size_t at = 0; at < input->regions.count && !unifier->is_out_of_memory; at++)
         unify_region(unifier, input->regions.items[at]);
     for (size_t at = 0; at < input->modules.count && !unifier->is_out_of_memory; at++)
@@ -223,14 +249,19 @@ int unifier_add(struct unifier *unifier, const struct profile *input, struct err
         unify_block(unifier, input, &input->blocks.items[at]);
     for (size_t at = 0; at < input->instructions.count && !unifier->is_out_of_memory; at++)
         unify_instruction(unifier, input, input->instructions.items[at]);
+    for (size_t at = 0; at < input->units.count && !unifier->is_out_of_memory; at++)
+        unify_unit(unifier, input->units.items[at]);
+    for (size_t at = 0; at < input->aliases.count && !unifier->is_out_of_memory; at++)
+        unify_alias(unifier, input->aliases.items[at]);
     return unifier->is_out_of_memory ? error_no_memory(error) : 0;
 }
 
 void unifier_free(struct unifier *unifier)
 {
-    struct unified_table *tables[] = {&unifier->regions,     &unifier->modules,   &unifier->files,
-                                      &unifier->functions,   &unifier->locations, &unifier->blocks,
-                                      &unifier->instructions};
+    struct unified_table *tables[] = {
+        &unifier->regions,      &unifier->modules,   &unifier->files,
+        &unifier->functions,    &unifier->locations, &unifier->blocks,
+        &unifier->instructions, &unifier->units,     &unifier->aliases};
     for (size_t at = 0; at < LENGTH_OF(tables); at++) {
         intern_free(&tables[at]->keys);
         array_free(&tables[at]->of_input);

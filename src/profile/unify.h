@@ -16,6 +16,7 @@ struct unified_table {
 struct unifier {
     struct profile *merged;
     struct unified_table regions, modules, files, functions, locations, blocks, instructions;
+    struct unified_table units, aliases;
     ARRAY(uint8_t) block_detail; /* how much the input that described a block knew of its module */
     ARRAY(uint8_t) instruction_detail;
     ARRAY(char) key;

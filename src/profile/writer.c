@@ -295,8 +295,9 @@ int profile_writer_commit(struct profile_writer *writer, const struct profile *p
 {
     ARRAY_EACH (state, &writer->tables)
         finish_table(writer, state, profile);
+    int version = profile_is_ir(profile) ? PROFILE_FORMAT_VERSION : PROFILE_MACHINE_FORMAT_VERSION;
     if (writer->has_failed || execute(writer, contents_sql(writer)) ||
-        execute(writer, sqlite3_mprintf("COMMIT")))
+        execute(writer, sqlite3_mprintf("PRAGMA user_version = %d; COMMIT", version)))
         return outcome(writer, error);
     return output_file_commit(writer->file, error);
 }
@@ -306,11 +307,10 @@ static int create_tables(struct profile_writer *writer)
     if (database_open(&writer->database, output_file_descriptor(writer->file), true) != SQLITE_OK)
         return fail(writer);
     /* The file is put in place whole or not at all, so it needs no journal. */
-    if (execute(writer,
-                sqlite3_mprintf("PRAGMA journal_mode = OFF; PRAGMA temp_store = MEMORY;"
-                                "PRAGMA cache_size = -8192; BEGIN;"
-                                "PRAGMA application_id = %d; PRAGMA user_version = %d; %s",
-                                SCHEMA_APPLICATION_ID, PROFILE_FORMAT_VERSION, SCHEMA_CONTENTS)))
+    if (execute(writer, sqlite3_mprintf("PRAGMA journal_mode = OFF; PRAGMA temp_store = MEMORY;"
+                                        "PRAGMA cache_size = -8192; BEGIN;"
+                                        "PRAGMA application_id = %d; %s",
+                                        SCHEMA_APPLICATION_ID, SCHEMA_CONTENTS)))
         return -1;
     for (enum table_id id = 0; id < TABLE_COUNT; id++) {
         struct table_writer *state = add_table(writer, &schema_tables[id]);

@@ -301,6 +301,8 @@ static void put_head(struct writer *writer, const struct content *content)
 {
     put_top_key(writer, "format_version");
     put_count(writer, JSON_FORMAT_VERSION);
+    put_top_key(writer, "level");
+    put_string(writer, profile_level_key(content->tally.profile));
     put_top_key(writer, "snapshot");
     put_flag(writer, content->is_snapshot);
     put_top_key(writer, "instructions_left_out");

@@ -175,7 +175,7 @@ TEST(rows_in_any_order_stream_by_key_again_and_again)
     assert_int_equal(write_many_rows("p", 4099), 0);
     struct profile_reader *reader;
     assert_int_equal(profile_reader_open("p", &reader, &error), 0);
-    assert_int_equal(profile_reader_format_version(reader), PROFILE_FORMAT_VERSION);
+    assert_int_equal(profile_reader_format_version(reader), PROFILE_MACHINE_FORMAT_VERSION);
     for (int pass = 0; pass < 2; pass++) {
         uint64_t seen = 0;
         struct profile_sink sink = {&seen, .execution = refuse_row};

@@ -1,0 +1,53 @@
+/* What only an IR-level profile can tell: Byfl's counters, accesses by data type, vector shapes,
+ * the opcode mix, dependencies and callees. docs/ir-counting.md defines them.
+ *
+ * Everything is for what a tally selects, or for a part of that. For a region, a thread or a
+ * process, compute a tally with that filter. */
+#pragma once
+
+#include "isa/ir_classic.h"
+#include "tally/tally.h"
+
+struct ir_vector_row {
+    int32_t function; /* PROFILE_NONE unless `by_function` */
+    struct ir_vector_shape shape;
+    uint64_t count;
+};
+
+struct ir_mix_row {
+    enum ir_opcode opcode;
+    uint64_t count;
+};
+
+struct ir_dependency_row {
+    struct ir_dependency dependency;
+    uint64_t count;
+};
+
+struct ir_callee_row {
+    char *symbol;     /* "" for all indirect calls, "asm" for inline assembly */
+    int32_t function; /* the profile's function of that symbol, or PROFILE_NONE */
+    bool is_instrumented, is_intrinsic, is_invoke;
+    uint64_t count;
+};
+
+/* Rows that would be zero are left out. Lists go by falling count, and then by their keys. */
+struct ir_counts {
+    struct ir_classic total;
+    uint64_t by_type[IR_TYPE_CLASSES]; /* accesses */
+    ARRAY(struct ir_mix_row) mix;
+    ARRAY(struct ir_dependency_row) dependencies;
+    ARRAY(struct ir_vector_row) vectors, function_vectors;
+    ARRAY(struct ir_callee_row) callees;
+    struct ir_classic *functions; /* one for each of the profile's */
+};
+
+/* `counts` starts as all zeros, and must be freed even after a failure. */
+int ir_counts_compute(struct ir_counts *counts, const struct tally *tally, struct error *error);
+void ir_counts_free(struct ir_counts *counts);
+
+/* Adds all that one of the profile's blocks did. A basic block of LLVM's is a block for which
+ * ir_counts_starts_basic_block() holds, and those at the following addresses for which it does not.
+ * This cannot overflow once ir_counts_compute() has succeeded. */
+void ir_counts_add_block(const struct tally *tally, int32_t block, struct ir_classic *sum);
+bool ir_counts_starts_basic_block(const struct profile_block *block);
