@@ -20,6 +20,7 @@ enum {
 };
 
 struct coverage;
+struct shown_loops;
 
 struct content {
     const char *path;
@@ -43,6 +44,7 @@ struct content {
     struct region_times times;
     feed_rows feeds;
     ARRAY(struct coverage) coverages; /* of the sections that are present */
+    struct shown_loops *loops;
 };
 
 /* Opens the profile, so that the caller can see what is worth computing. `content` must be closed
