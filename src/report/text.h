@@ -6,6 +6,10 @@
 
 /* What ran, where, how it ended, the filters and the notes. */
 bool text_put_head(const struct content *content, FILE *out);
+/* The same for other formats, an entry at a time. The text is not yet printable. */
+#define TEXT_NOTE_LABEL "Note"
+typedef bool text_head_visitor(void *context, const char *label, const char *text);
+bool text_each_head_entry(const struct content *content, text_head_visitor *take, void *context);
 /* Any view that has columns. */
 bool text_put_table(const struct content *content, const struct view *view, const struct plan *plan,
                     FILE *out);

@@ -37,8 +37,8 @@ static bool put_text(const char *label, const char *text, size_t max_width, FILE
     return true;
 }
 
-static bool put_entry(const struct content *content, const char *label, entry_writer *write,
-                      FILE *out)
+static bool give_entry(const struct content *content, const char *label, entry_writer *write,
+                       text_head_visitor *take, void *context)
 {
     char *text = NULL;
     size_t size;
@@ -46,8 +46,7 @@ static bool put_entry(const struct content *content, const char *label, entry_wr
     if (!buffer)
         return false;
     write(content, buffer);
-    size_t max_width = content->options->full_names ? SIZE_MAX : MAX_COMMAND_WIDTH;
-    bool written = fclose(buffer) == 0 && text && put_text(label, text, max_width, out);
+    bool written = fclose(buffer) == 0 && text && (!*text || take(context, label, text));
     free(text);
     return written;
 }
@@ -147,7 +146,7 @@ static void write_filters(const struct content *content, FILE *buffer)
     write_ranges("rank", &filter->ranks, buffer);
 }
 
-bool text_put_head(const struct content *content, FILE *out)
+bool text_each_head_entry(const struct content *content, text_head_visitor *take, void *context)
 {
     static const struct {
         const char *label, *label_for_traces;
@@ -160,9 +159,27 @@ bool text_put_head(const struct content *content, FILE *out)
         has_live_run |= !content_is_traced(content, run);
     for (size_t i = 0; content->profile->runs.count && i < LENGTH_OF(entries); i++) {
         const char *label = has_live_run ? entries[i].label : entries[i].label_for_traces;
-        written &= !label || put_entry(content, label, entries[i].write, out);
+        written &= !label || give_entry(content, label, entries[i].write, take, context);
     }
     ARRAY_EACH (note, &content->notes)
-        written &= put_text("Note", *note, SIZE_MAX, out);
+        written &= take(context, TEXT_NOTE_LABEL, *note);
     return written;
+}
+
+struct head_writer {
+    bool full_names;
+    FILE *out;
+};
+
+static bool put_entry(void *context, const char *label, const char *text)
+{
+    const struct head_writer *writer = context;
+    bool is_whole = writer->full_names || strcmp(label, TEXT_NOTE_LABEL) == 0;
+    return put_text(label, text, is_whole ? SIZE_MAX : MAX_COMMAND_WIDTH, writer->out);
+}
+
+bool text_put_head(const struct content *content, FILE *out)
+{
+    return text_each_head_entry(content, put_entry,
+                                &(struct head_writer){content->options->full_names, out});
 }
