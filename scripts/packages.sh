@@ -4,7 +4,7 @@
 build_packages=(
     binutils build-essential cmake pkg-config
     libarchive-dev libdeflate-dev libdw-dev libelf-dev libhwloc-dev libjansson-dev libsqlite3-dev
-    libyaml-dev libzstd-dev libzydis-dev zlib1g-dev
+    libjs-chart.js libyaml-dev libzstd-dev libzydis-dev zlib1g-dev
 )
 # For `sonde cc`. Debian lets only one version of libomp be installed, so the tests use this one too.
 llvm_version=19
