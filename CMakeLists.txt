@@ -4,7 +4,6 @@ project(sonde VERSION 0.1.0 LANGUAGES C ASM)
 option(SONDE_TESTS "Build the unit tests" OFF)
 option(SONDE_SANITIZE "Build everything but the engine with ASan and UBSan" OFF)
 option(SONDE_WERROR "Treat warnings as errors" OFF)
-set(SONDE_LLVM_VERSION 19 CACHE STRING "The major version of LLVM that `sonde cc` uses")
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)

@@ -15,6 +15,10 @@ int analyze_command(int argc, char **argv);
 int report_command(int argc, char **argv);
 int merge_command(int argc, char **argv);
 int loop_command(int argc, char **argv);
+int cc_command(int argc, char **argv); /* also c++ and fc */
+
+/* If argv[0] names a compiler, such as bf-clang, does its work and sets the exit status. */
+bool cc_answers_to_name(char **argv, int *status);
 
 /* Prints "sonde: MESSAGE" on standard error as one line, with '?' for control characters. */
 void cli_message(const char *format, ...) __attribute__((format(printf, 1, 2)));

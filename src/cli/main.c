@@ -16,6 +16,9 @@ static const struct command {
     {"report", report_command, "print a profile"},
     {"merge", merge_command, "combine profiles, such as those of an MPI job's ranks"},
     {"loop", loop_command, "predict the cycles per iteration of a loop, and its bottleneck"},
+    {"cc", cc_command, "compile C, so that the program counts its own work in LLVM IR"},
+    {"c++", cc_command, "the same for C++"},
+    {"fc", cc_command, "the same for Fortran"},
 };
 
 static void print_help(FILE *out)
@@ -74,6 +77,9 @@ static int help_command(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    int status;
+    if (argc > 0 && cc_answers_to_name(argv, &status))
+        return status;
     if (argc < 2) {
         print_help(stderr);
         return CLI_BAD_USAGE;
