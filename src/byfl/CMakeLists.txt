@@ -1,1 +1,1 @@
-sonde_library(byfl sonde_base PkgConfig::SQLITE)
+sonde_library(byfl sonde_base)

@@ -8,15 +8,17 @@
 #include "analysis/choice.h"
 #include "base/output_file.h"
 #include "cli/cli.h"
+#include "cli/report_byfl.h"
 #include "report/report.h"
 
 static const char help[] =
     "Usage: sonde report [OPTION...] FILE\n"
-    "Shows what a profile from 'sonde run' or 'sonde merge' holds.\n"
+    "Shows what a profile from 'sonde run' or 'sonde merge' holds, or converts\n"
+    "a .byfl file.\n"
     "\n"
     "  --format FORMAT      text (the default), json, csv, or html (one page to send on);\n"
     "                       or another tool's: callgrind, ws (working set), spatter,\n"
-    "                       gs-patterns (patterns), bbv (phases)\n"
+    "                       gs-patterns (patterns), bbv (phases), byfl, byfl-text\n"
     "  -o, --output PATH    write there instead of to standard output; for gs-patterns\n"
     "                       and bbv, what the names of several files begin with\n"
     "  --by VIEW[,VIEW...]  what to show; without it, text gives an overview, JSON\n"
@@ -44,8 +46,7 @@ static const char help_end[] =
     "  --region NAME, --function NAME, --module NAME   NAME may hold shell wildcards\n"
     "  --thread LIST, --process LIST, --rank LIST      such as 0,4-7; threads and\n"
     "                                                  processes as their views number them\n"
-    "\n"
-    "Examples:\n"
+    "\n" BYFL_HELP "Examples:\n"
     "  sonde report app.sonde\n"
     "  sonde report app.sonde --by functions,lines --sort flops --top 40\n"
     "  sonde report app.sonde --by source,mix --function 'stencil*'\n"
@@ -97,11 +98,17 @@ static const struct option long_options[] = {
     {"thread", required_argument, NULL, OPTION_THREAD},
     {"process", required_argument, NULL, OPTION_PROCESS},
     {"rank", required_argument, NULL, OPTION_RANK},
+    BYFL_LONG_OPTIONS,
+    /* So have these been, before --colsep and --exclude. */
+    {"c", required_argument, NULL, OPTION_CACHE_BYTES},
+    {"e", no_argument, NULL, OPTION_EXACT},
+    {"ex", no_argument, NULL, OPTION_EXACT},
     {0},
 };
 
 struct request {
     struct report_options options;
+    struct byfl_request byfl;
     const char *profile, *output;
     bool wants_help;
 };
@@ -203,7 +210,8 @@ static int take_option(struct request *request, int option, char **argv)
         request->output = strcmp(optarg, "-") == 0 ? NULL : optarg;
         return 0;
     case OPTION_FORMAT:
-        return parse_format(optarg, options);
+        request->byfl.wants_sqlite = strcmp(optarg, "sqlite") == 0;
+        return request->byfl.wants_sqlite ? 0 : parse_format(optarg, options);
     case OPTION_BY:
         return parse_views(optarg, options);
     case OPTION_TOP:
@@ -231,6 +239,8 @@ static int take_option(struct request *request, int option, char **argv)
     case OPTION_REGION_TIMES:
         return check_memory(array_push(&options->region_times, optarg));
     default:
+        if (option < OPTION_FORMAT && option != ':' && strchr(BYFL_SHORT_OPTIONS, option))
+            return report_byfl_take_option(&request->byfl, option, optarg);
         return take_filter(&options->filter, option, argv);
     }
 }
@@ -239,7 +249,8 @@ static int parse_arguments(int argc, char **argv, struct request *request)
 {
     int status = 0, option;
     optind = 0;
-    while (!status && (option = getopt_long(argc, argv, "-:ho:", long_options, NULL)) != -1)
+    while (!status &&
+           (option = getopt_long(argc, argv, "-:ho:" BYFL_SHORT_OPTIONS, long_options, NULL)) != -1)
         status = take_option(request, option, argv);
     for (; !status && optind < argc; optind++)
         status = take_profile(request, argv[optind]);
@@ -281,6 +292,12 @@ static void put_help(void)
 static int carry_out(struct request *request)
 {
     struct error error;
+    int status = request->profile && !request->wants_help
+                     ? report_byfl_convert(&request->byfl, &request->options, request->profile,
+                                           request->output)
+                     : -1;
+    if (status >= 0)
+        return status;
     if (report_takes_prefix(&request->options))
         request->options.prefix = request->output;
     if (!request->output)
@@ -306,5 +323,6 @@ int report_command(int argc, char **argv)
     array_free(&request.options.views);
     array_free(&request.options.region_times);
     filter_free(&request.options.filter);
+    report_byfl_free(&request.byfl);
     return status;
 }
