@@ -24,6 +24,7 @@ enum ir_unit_table {
     IR_UNIT_SUMS,                  /* struct ir_unit_sum */
     IR_UNIT_SITES,                 /* struct ir_unit_site */
     IR_UNIT_OBJECTS,               /* struct ir_unit_object */
+    IR_UNIT_ALIASES,               /* struct ir_unit_alias */
     IR_UNIT_TABLE_COUNT,
 };
 
@@ -59,6 +60,12 @@ struct ir_unit_function {
     uint32_t name, file; /* text: the symbol; a path, joined to its directory */
     uint32_t line, flags;
     uint32_t first_block, block_count;
+};
+
+/* Another symbol of a function, by which other units may call it: a constructor's, say. */
+struct ir_unit_alias {
+    uint32_t name; /* text */
+    uint32_t function;
 };
 
 struct ir_unit_location {
