@@ -44,8 +44,7 @@ struct sonde_ir_unit {
  *     write at ring->cursor; then raise that, with release order
  *
  * A record is a 32-bit header, the block's number, and then the block's `word_count` words of 64
- * bits. It is aligned to 4 bytes. A signal may strike in mid-record, so a handler must be given
- * another ring. */
+ * bits. It is aligned to 4 bytes. A signal may strike in mid-record: see sonde_ir_sigaction. */
 struct sonde_ir_ring {
     char *cursor;
     char *limit;    /* SONDE_IR_MAX_RECORD_BYTES must fit at any cursor below it */
@@ -101,3 +100,13 @@ void sonde_ir_exiting(int status);
  * fexecve. */
 void sonde_ir_exec_begins(const char *path);
 void sonde_ir_exec_failed(void);
+
+/* These stand in for the functions that set a signal's handler, wherever a unit names them: the
+ * second for signal and bsd_signal, the third for sysv_signal and __sysv_signal. They may change
+ * errno as those do. While records are written, they keep a handler's from spoiling the record that
+ * it interrupts. */
+struct sigaction;
+typedef void sonde_ir_handler(int number);
+int sonde_ir_sigaction(int number, const struct sigaction *action, struct sigaction *old);
+sonde_ir_handler *sonde_ir_signal(int number, sonde_ir_handler *handler);
+sonde_ir_handler *sonde_ir_sysv_signal(int number, sonde_ir_handler *handler);
