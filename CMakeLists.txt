@@ -27,6 +27,10 @@ include(cmake/Llvm.cmake)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Zydis REQUIRED)
+# Writes the selftest's cases and the man page. Nothing needs it at run time.
+find_package(Python3 3.6 REQUIRED)
+
+string(COMPARE EQUAL "${CMAKE_SYSTEM_PROCESSOR}" x86_64 SONDE_HAS_ENGINE)
 
 add_library(sanitizers INTERFACE)
 if(SONDE_SANITIZE)
@@ -60,6 +64,9 @@ function(sonde_unit_tests)
 endfunction()
 
 file(GLOB parts CONFIGURE_DEPENDS src/*/CMakeLists.txt)
+if(NOT SONDE_HAS_ENGINE)
+    list(FILTER parts EXCLUDE REGEX "/engine/CMakeLists.txt$")
+endif()
 if(SONDE_TESTS)
     enable_testing()
     pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
@@ -71,5 +78,9 @@ foreach(part ${parts} ${test_parts})
 endforeach()
 
 # `sonde` looks for the engine in its own folder.
-install(PROGRAMS $<TARGET_FILE:sonde> $<TARGET_FILE:sonde-engine> TYPE BIN)
+install(TARGETS sonde)
+if(SONDE_HAS_ENGINE)
+    add_dependencies(sonde sonde-engine)
+    install(TARGETS sonde-engine)
+endif()
 install(DIRECTORY include/sonde TYPE INCLUDE)

@@ -2,7 +2,7 @@
 # The Debian packages that the scripts need. Source this file, then call a need_* function.
 
 build_packages=(
-    binutils build-essential cmake pkg-config
+    binutils build-essential cmake pkg-config python3
     libarchive-dev libdeflate-dev libdw-dev libelf-dev libhwloc-dev libjansson-dev libsqlite3-dev
     libjs-chart.js libyaml-dev libzstd-dev libzydis-dev zlib1g-dev
 )

@@ -19,6 +19,7 @@ static const struct command {
     {"cc", cc_command, "compile C, so that the program counts its own work in LLVM IR"},
     {"c++", cc_command, "the same for C++"},
     {"fc", cc_command, "the same for Fortran"},
+    {"selftest", selftest_command, "check this installation against counts derived by hand"},
 };
 
 static void print_help(FILE *out)

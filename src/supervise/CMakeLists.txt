@@ -1,3 +1,2 @@
 pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET GLOBAL hwloc)
 sonde_library(supervise sonde_analysis sonde_stream PkgConfig::HWLOC)
-add_dependencies(sonde_supervise sonde-engine)
