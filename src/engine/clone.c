@@ -17,6 +17,15 @@
 #include "engine/slices.h"
 #include "engine/switch.h"
 
+#ifndef CLONE_ARGS_SIZE_VER0 /* The headers are older than clone3, but the kernel may not be. */
+#define CLONE_ARGS_SIZE_VER0 64
+#define CLONE_CLEAR_SIGHAND (UINT64_C(1) << 32)
+struct clone_args {
+    uint64_t flags, pidfd, child_tid, parent_tid, exit_signal, stack, stack_size, tls;
+    uint64_t set_tid, set_tid_size, cgroup;
+};
+#endif
+
 /* A call of any of the four kinds, as the guest means it and as the kernel is to get it. */
 struct clone_call {
     uint64_t flags, stack_bottom, stack_top, fs_base;

@@ -166,7 +166,7 @@ static bool can_follow(const struct thread *thread, const struct exec_call *call
     if (!engine.launch.follows_children || record_image() == NO_IMAGE)
         return false;
     if (!program_open(call->is_own_program ? proc_self_program() : call->path, program)) {
-        *reason = program->problem ? program->problem : strerrordesc_np(program->cause);
+        *reason = program->problem ? program->problem : sys_error_text(program->cause);
         return false;
     }
     if (thread->is_traced)

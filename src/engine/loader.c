@@ -57,7 +57,7 @@ static uint64_t map_or_stop(uint64_t address, uint64_t bytes, int protection, in
     long result = sys(SYS_mmap, address, bytes, protection,
                       flags | MAP_PRIVATE | (fd < 0 ? MAP_ANONYMOUS : 0), fd, offset);
     if (sys_failed(result))
-        engine_stop("cannot load %s: %s", executed_path, strerrordesc_np(-result));
+        engine_stop("cannot load %s: %s", executed_path, sys_error_text(-result));
     mappings_add(result, result + bytes, protection, false, fd, offset);
     return result;
 }

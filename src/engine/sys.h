@@ -5,7 +5,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <sys/syscall.h>
+#include <string.h>
+
+#include "base/newer_linux.h"
 
 #define PAGE UINT64_C(4096)
 #define KIB (UINT64_C(1) << 10)
@@ -30,6 +32,16 @@ static inline long sys6(long number, long a, long b, long c, long d, long e, lon
 static inline bool sys_failed(long result)
 {
     return result < 0 && result >= -4095;
+}
+
+/* strerror() goes through the locale and its locks, so it serves only where glibc has no other. */
+static inline const char *sys_error_text(int cause)
+{
+#if __GLIBC_PREREQ(2, 32)
+    return strerrordesc_np(cause);
+#else
+    return strerror(cause);
+#endif
 }
 
 static inline uint64_t round_down(uint64_t value, uint64_t power_of_two)

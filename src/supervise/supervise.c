@@ -9,6 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/newer_linux.h"
 #include "profile/writer.h"
 #include "supervise/host.h"
 #include "supervise/relay.h"

@@ -10,6 +10,8 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "base/newer_linux.h"
+
 static const char *const needed[] = {
     "info", "abbrev",      "aranges", "line",   "line_str",
     "str",  "str_offsets", "addr",    "ranges", "rnglists",
@@ -130,11 +132,7 @@ static bool unpack(const struct source *source, const void *packed, void *target
  * machine they now and then stall for 30 ms. */
 static void prefault(void *start, size_t size)
 {
-#ifdef MADV_POPULATE_WRITE
     madvise(start, size, MADV_POPULATE_WRITE);
-#else
-    (void)start, (void)size;
-#endif
 }
 
 static bool fill(const struct elf_file *file, const struct source *source, uint8_t *target)
