@@ -58,7 +58,7 @@ bool loop_expand(const struct trace_loop *loop, void *state,
         if (first == 0)
             write_fixed_lists(&lists, loop, count);
         write_addresses(lists.addresses, loop, first, count);
-        extra = (struct trace_extra){.time = 1};
+        extra = (struct trace_extra){.time = 1, .units = count};
         trace_work_add(&extra.work, &loop->work, count);
         stretch.origin = loop->start + (uint64_t)first * loop->period;
         stretch.end = count * loop->period;

@@ -42,7 +42,9 @@
 #define FINDING_THREAD(field) FINDING_REFERENCE(field, TABLE_THREADS, false)
 #define FINDING_OPTIONAL_THREAD(field) FINDING_REFERENCE(field, TABLE_THREADS, true)
 
-#define FINDING_TABLE(table_name, ...)                                                             \
+#define FINDING_TABLE(table_name, ...) FINDING_TABLE_SINCE(2, table_name, __VA_ARGS__)
+/* A profile that has rows in the table is of that format, or a later one. */
+#define FINDING_TABLE_SINCE(version, table_name, ...)                                              \
     static const struct column table_name##_columns[] = {                                          \
         {.name = "id", .type = COLUMN_INDEX},                                                      \
         FINDING_REFERENCE(process, TABLE_PROCESSES, false),                                        \
@@ -51,7 +53,7 @@
                        LENGTH_OF(table_name##_columns) <= SCHEMA_MOST_COLUMNS,                     \
                    "a row starts with its process, and is not too large");                         \
     const struct table table_name##_table = {.name = #table_name,                                  \
-                                             .since_version = 2,                                   \
+                                             .since_version = (version),                           \
                                              .home = HOME_FINDINGS,                                \
                                              .row_size = sizeof(ROW),                              \
                                              .key_count = 1,                                       \

@@ -293,9 +293,12 @@ static char *contents_sql(const struct profile_writer *writer)
 int profile_writer_commit(struct profile_writer *writer, const struct profile *profile,
                           struct error *error)
 {
-    ARRAY_EACH (state, &writer->tables)
-        finish_table(writer, state, profile);
     int version = profile_is_ir(profile) ? PROFILE_FORMAT_VERSION : PROFILE_MACHINE_FORMAT_VERSION;
+    ARRAY_EACH (state, &writer->tables) {
+        finish_table(writer, state, profile);
+        if (state->digest.row_count && state->table->since_version > version)
+            version = state->table->since_version;
+    }
     if (writer->has_failed || execute(writer, contents_sql(writer)) ||
         execute(writer, sqlite3_mprintf("PRAGMA user_version = %d; COMMIT", version)))
         return outcome(writer, error);

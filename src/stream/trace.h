@@ -31,6 +31,13 @@ static inline void trace_work_add(struct trace_work *sum, const struct trace_wor
 
 enum { TRACE_MAX_INSTRUCTION_BYTES = 15 };
 
+/* What IR says of an instruction, beyond its work. Texts may be NULL. */
+struct trace_remarks {
+    const char *text;     /* of an access, as LLVM prints it */
+    const char *variable; /* the global that it accesses; the source's name for what it allocates */
+    bool is_constant_address;
+};
+
 struct trace_instruction {
     uint64_t address; /* in the process */
     struct place place;
@@ -39,6 +46,8 @@ struct trace_instruction {
     bool has_bytes;
     uint8_t bytes[TRACE_MAX_INSTRUCTION_BYTES];
     bool is_inner_call; /* of IR: its basic block goes on at the next address, after the return */
+    uint64_t taken_address; /* of IR's conditional branch: where it leads if it is taken */
+    const struct trace_remarks *remarks; /* or NULL; they last as long as the analysis */
 
     /* These are filled in only for NEEDS_FUNCTIONS. */
     bool is_entry;     /* a jump here from another function is a call */
@@ -126,6 +135,7 @@ struct trace_transfer {
 struct trace_extra {
     struct trace_work work;
     uint32_t time;
+    uint64_t units; /* what it adds to the instruction's sum of kind PROFILE_UNITS */
 };
 
 enum notice_kind {
@@ -139,7 +149,7 @@ enum notice_kind {
     NOTICE_TAG,    /* the program named the object that holds the address; `bytes` may be 0 */
     /* These two come only from IR. */
     NOTICE_LOCAL,    /* an alloca has run; it displaces the locals that it overlaps */
-    NOTICE_CATEGORY, /* the thread's tag from the basic block that ends now on: `text`, or NULL */
+    NOTICE_CATEGORY, /* the thread's tag for the steps that follow: `text`, or NULL */
 };
 
 /* News about memory. Takes effect after the instruction at its time. The allocator's own accesses

@@ -29,10 +29,11 @@ static void write_accesses(struct draft *draft, const struct trace_loop *loop, u
 static void write_extra(struct draft *draft, const struct trace_work *work, uint32_t time)
 {
     uint32_t count = draft->extra_count;
-    if (count && draft->extras[count - 1].time == time)
-        trace_work_add(&draft->extras[count - 1].work, work, 1);
-    else
-        draft->extras[draft->extra_count++] = (struct trace_extra){*work, time};
+    if (!count || draft->extras[count - 1].time != time)
+        draft->extras[draft->extra_count++] = (struct trace_extra){.time = time};
+    struct trace_extra *extra = &draft->extras[draft->extra_count - 1];
+    trace_work_add(&extra->work, work, 1);
+    extra->units++;
 }
 
 /* What an iteration does beyond its block's work, if anyone wants to know. */

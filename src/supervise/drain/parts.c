@@ -80,7 +80,7 @@ static void add_extra(const struct record_view *record, const struct form_part *
     if (!part->unit_work || !units)
         return;
     struct trace_extra *extra = &draft->extras[draft->extra_count++];
-    *extra = (struct trace_extra){.time = time};
+    *extra = (struct trace_extra){.time = time, .units = units};
     trace_work_add(&extra->work, &record->forms->unit_works.items[part->unit_work], units);
 }
 
