@@ -1,15 +1,13 @@
 /* sonde report: options and messages. */
-#include <getopt.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "analysis/choice.h"
 #include "base/output_file.h"
 #include "cli/cli.h"
 #include "cli/report_byfl.h"
-#include "report/report.h"
+#include "cli/report_options.h"
 
 static const char help[] =
     "Usage: sonde report [OPTION...] FILE\n"
@@ -42,11 +40,8 @@ static const char help[] =
 
 static const char help_end[] =
     "\n"
-    "Filters apply to every view. They may be combined and repeated.\n"
-    "  --region NAME, --function NAME, --module NAME   NAME may hold shell wildcards\n"
-    "  --thread LIST, --process LIST, --rank LIST      such as 0,4-7; threads and\n"
-    "                                                  processes as their views number them\n"
-    "\n" BYFL_HELP "Examples:\n"
+    "Filters apply to every view. They may be combined and repeated.\n" FILTER_HELP "\n" BYFL_HELP
+    "Examples:\n"
     "  sonde report app.sonde\n"
     "  sonde report app.sonde --by functions,lines --sort flops --top 40\n"
     "  sonde report app.sonde --by source,mix --function 'stencil*'\n"
@@ -60,21 +55,11 @@ enum {
     OPERAND = 1, /* what getopt_long returns for one, given a leading "-" */
     OPTION_FORMAT = 256,
     OPTION_BY,
-    OPTION_TOP,
-    OPTION_SORT,
-    OPTION_EXACT,
-    OPTION_FULL_NAMES,
     OPTION_SOURCE_DIR,
     OPTION_REGION_TIMES,
     OPTION_CACHE_BYTES,
     OPTION_ARCH,
     OPTION_MACHINE,
-    OPTION_REGION,
-    OPTION_FUNCTION,
-    OPTION_MODULE,
-    OPTION_THREAD,
-    OPTION_PROCESS,
-    OPTION_RANK,
 };
 
 static const struct option long_options[] = {
@@ -82,22 +67,13 @@ static const struct option long_options[] = {
     {"output", required_argument, NULL, 'o'},
     {"format", required_argument, NULL, OPTION_FORMAT},
     {"by", required_argument, NULL, OPTION_BY},
-    {"top", required_argument, NULL, OPTION_TOP},
-    {"sort", required_argument, NULL, OPTION_SORT},
-    {"exact", no_argument, NULL, OPTION_EXACT},
-    {"full-names", no_argument, NULL, OPTION_FULL_NAMES},
     {"source-dir", required_argument, NULL, OPTION_SOURCE_DIR},
     {"region-times", required_argument, NULL, OPTION_REGION_TIMES},
     {"cache-bytes", required_argument, NULL, OPTION_CACHE_BYTES},
     {"arch", required_argument, NULL, OPTION_ARCH},
     {"machine", required_argument, NULL, OPTION_MACHINE},
     {"m", required_argument, NULL, OPTION_MODULE}, /* it has always been short for --module */
-    {"region", required_argument, NULL, OPTION_REGION},
-    {"function", required_argument, NULL, OPTION_FUNCTION},
-    {"module", required_argument, NULL, OPTION_MODULE},
-    {"thread", required_argument, NULL, OPTION_THREAD},
-    {"process", required_argument, NULL, OPTION_PROCESS},
-    {"rank", required_argument, NULL, OPTION_RANK},
+    ROW_OPTIONS,
     BYFL_LONG_OPTIONS,
     /* So have these been, before --colsep and --exclude. */
     {"c", required_argument, NULL, OPTION_CACHE_BYTES},
@@ -116,13 +92,6 @@ struct request {
 #define usage_error(...) cli_usage_error(CLI_BAD_USAGE, "report", __VA_ARGS__)
 
 /* This and the functions that follow return an exit status. */
-static int check_memory(bool allocated)
-{
-    if (!allocated)
-        cli_message("out of memory");
-    return allocated ? 0 : CLI_BAD_INPUT;
-}
-
 static int parse_format(const char *name, struct report_options *options)
 {
     struct error error;
@@ -134,16 +103,7 @@ static int parse_views(char *list, struct report_options *options)
     bool added = true;
     for (const char *name; added && (name = strsep(&list, ","));)
         added = array_push(&options->views, name);
-    return check_memory(added);
-}
-
-static int parse_top(const char *text, size_t *top)
-{
-    uint64_t number = REPORT_TOP_ALL;
-    if (strcmp(text, "all") != 0 && !cli_parse_number(text, 1, SIZE_MAX, &number))
-        return usage_error("--top takes a number above 0 or 'all', not '%s'", text);
-    *top = number;
-    return 0;
+    return cli_check_memory(added);
 }
 
 static int parse_cache_bytes(const char *text, uint64_t *bytes)
@@ -154,47 +114,12 @@ static int parse_cache_bytes(const char *text, uint64_t *bytes)
     return 0;
 }
 
-static int parse_ranges(const char *option, char *list, filter_ranges *ranges)
-{
-    for (char *item; (item = strsep(&list, ","));) {
-        const char *first_text = strsep(&item, "-");
-        uint64_t first, last;
-        if (!cli_parse_number(first_text, 0, INT32_MAX, &first) ||
-            !cli_parse_number(item ?: first_text, first, INT32_MAX, &last))
-            return usage_error("%s takes numbers and ranges such as 0,4-7, not '%s%s%s'", option,
-                               first_text, item ? "-" : "", item ?: "");
-        if (!array_push(ranges, (struct filter_range){first, last}))
-            return check_memory(false);
-    }
-    return 0;
-}
-
 static int take_profile(struct request *request, const char *path)
 {
     if (request->profile)
         return usage_error("give one profile, not also '%s' ('sonde merge' joins several)", path);
     request->profile = path;
     return 0;
-}
-
-static int take_filter(struct filter *filter, int option, char **argv)
-{
-    switch (option) {
-    case OPTION_REGION:
-        return check_memory(array_push(&filter->regions, optarg));
-    case OPTION_FUNCTION:
-        return check_memory(array_push(&filter->functions, optarg));
-    case OPTION_MODULE:
-        return check_memory(array_push(&filter->modules, optarg));
-    case OPTION_THREAD:
-        return parse_ranges("--thread", optarg, &filter->threads);
-    case OPTION_PROCESS:
-        return parse_ranges("--process", optarg, &filter->processes);
-    case OPTION_RANK:
-        return parse_ranges("--rank", optarg, &filter->ranks);
-    default:
-        return cli_option_error(CLI_BAD_USAGE, option, argv);
-    }
 }
 
 static int take_option(struct request *request, int option, char **argv)
@@ -214,17 +139,6 @@ static int take_option(struct request *request, int option, char **argv)
         return request->byfl.wants_sqlite ? 0 : parse_format(optarg, options);
     case OPTION_BY:
         return parse_views(optarg, options);
-    case OPTION_TOP:
-        return parse_top(optarg, &options->top);
-    case OPTION_SORT:
-        options->sort = optarg;
-        return 0;
-    case OPTION_EXACT:
-        options->exact = true;
-        return 0;
-    case OPTION_FULL_NAMES:
-        options->full_names = true;
-        return 0;
     case OPTION_CACHE_BYTES:
         return parse_cache_bytes(optarg, &options->cache_bytes);
     case OPTION_ARCH:
@@ -237,11 +151,11 @@ static int take_option(struct request *request, int option, char **argv)
         options->source_dir = optarg;
         return 0;
     case OPTION_REGION_TIMES:
-        return check_memory(array_push(&options->region_times, optarg));
+        return cli_check_memory(array_push(&options->region_times, optarg));
     default:
         if (option < OPTION_FORMAT && option != ':' && strchr(BYFL_SHORT_OPTIONS, option))
             return report_byfl_take_option(&request->byfl, option, optarg);
-        return take_filter(&options->filter, option, argv);
+        return take_row_option(options, option, argv);
     }
 }
 
@@ -276,12 +190,6 @@ static int write_to_file(const struct request *request)
     return failed ? cli_fail(CLI_BAD_INPUT, &error) : 0;
 }
 
-static size_t terminal_width(void)
-{
-    struct winsize size;
-    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
-}
-
 static void put_help(void)
 {
     fputs(help, stdout);
@@ -301,7 +209,7 @@ static int carry_out(struct request *request)
     if (report_takes_prefix(&request->options))
         request->options.prefix = request->output;
     if (!request->output)
-        request->options.width = terminal_width();
+        request->options.width = cli_terminal_width();
     if (request->wants_help)
         put_help();
     else if (!request->profile)

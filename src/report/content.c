@@ -74,7 +74,9 @@ int content_compute(struct content *content, unsigned needs, struct error *error
         return -1;
     if (needs & NEEDS_FEEDS && feeds_make(tally, &content->feeds, error))
         return -1;
-    return notes_collect(content) ? sections_load(content, error) : error_no_memory(error);
+    if (!notes_collect(content))
+        return error_no_memory(error);
+    return needs & NEEDS_NO_SECTIONS ? 0 : sections_load(content, error);
 }
 
 bool content_is_traced(const struct content *content, int32_t run)

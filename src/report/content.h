@@ -17,6 +17,7 @@ enum {
     NEEDS_EDGES = NEEDS_FEEDS << 1,
     NEEDS_FUNCTION_BALANCE = NEEDS_EDGES << 1, /* together with NEEDS(BY_RANK) */
     NEEDS_LOOPS = NEEDS_FUNCTION_BALANCE << 1, /* report/loops/loops.h */
+    NEEDS_NO_SECTIONS = 1 << 30,               /* the counters alone */
 };
 
 struct coverage;

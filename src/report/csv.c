@@ -15,7 +15,7 @@ static bool is_formula(const char *text)
     return first && strchr("=+-@", first);
 }
 
-static bool put_text(const char *text, FILE *out)
+bool csv_put_text(const char *text, FILE *out)
 {
     char *safe = printable(text);
     if (!safe)
@@ -63,7 +63,7 @@ static bool put_list(const struct view_column *fields, const struct cell *list, 
             }
         }
     }
-    bool written = fclose(joined) == 0 && text && put_text(text, out);
+    bool written = fclose(joined) == 0 && text && csv_put_text(text, out);
     free(text);
     return written;
 }
@@ -104,7 +104,7 @@ static bool put_row(const struct listing *listing, const struct row *row, const 
         if (cell->kind == CELL_LIST)
             written &= put_list(column->fields, cell, out);
         else if (cell->kind == CELL_TEXT)
-            written &= put_text(cell->text, out);
+            written &= csv_put_text(cell->text, out);
         else
             put_raw(cell, out);
         fputc(',', out);

@@ -36,6 +36,9 @@ int json_write(const struct content *content, const struct plan *plan, FILE *out
                struct error *error);
 int csv_write(const struct content *content, const struct plan *plan, FILE *out, FILE *aside,
               struct error *error);
+/* Any text as one value of these formats. False if memory ran out. */
+bool json_put_text(const char *text, FILE *out);
+bool csv_put_text(const char *text, FILE *out);
 /* Fails if the profile lacks the format's analysis. */
 int section_format_write(const struct content *content, FILE *out, FILE *aside,
                          struct error *error);

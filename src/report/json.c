@@ -95,6 +95,13 @@ static void put_string(struct writer *writer, const char *text)
     free(valid);
 }
 
+bool json_put_text(const char *text, FILE *out)
+{
+    struct writer writer = {.out = out};
+    put_string(&writer, text);
+    return !writer.failed;
+}
+
 static void put_scalar(struct writer *writer, const struct view_column *column,
                        const struct cell *cell)
 {
