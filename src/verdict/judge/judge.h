@@ -14,7 +14,13 @@
 #include "throughput/predict/prediction.h"
 #include "verdict/machine/machine.h"
 
-enum { JUDGE_MAX_CACHES = 4, JUDGE_MAX_CHASES = 8, JUDGE_MAX_ADVICE = 4 };
+enum { JUDGE_MAX_CACHES = 4, JUDGE_MAX_LOADS = 32, JUDGE_MAX_ADVICE = 4 };
+
+/* Addresses of instructions. Those that find no room are left out. */
+struct judge_loads {
+    uint64_t items[JUDGE_MAX_LOADS];
+    unsigned count;
+};
 
 /* What the throughput model says of the executed paths. Only judge_core_add fills it in. */
 struct judge_core {
@@ -22,18 +28,22 @@ struct judge_core {
     double cycles;                          /* with every access in L1 */
     double limited[PREDICTION_LIMIT_COUNT]; /* those cycles, by the limit that set them */
     double unchained;                       /* the cycles if no iteration waited for another */
-    double chain, critical_path, slots, divider;
+    double unchained_limited[PREDICTION_LIMIT_COUNT];
+    double chain, slots;
     double instructions, unknown_instructions;
     int window, scheduler; /* the core's, in slots */
+
+    struct judge_loads chased;   /* their addresses come round a chain of loads */
+    struct judge_loads indirect; /* their addresses come from loaded values */
+    unsigned chases;             /* the most such chains in one path */
 
     /* Of the path with the most cycles. */
     double heaviest;
     char ports[64];      /* the busiest */
     char port_work[48];  /* what keeps them busy */
     char chain_work[64]; /* the instructions of the slowest chain */
-    bool is_divider_busiest, is_reduction, is_chain_through_memory, has_gather;
-    uint64_t chases[JUDGE_MAX_CHASES]; /* loads whose address depends on their own earlier result */
-    unsigned chase_count;
+    bool is_divider_busiest, is_reduction, is_chain_through_memory, is_chain_a_chase;
+    bool does_chain_divide;
 };
 
 /* The prediction must be `detailed`. `runs` is how often the path was taken. */
@@ -63,7 +73,8 @@ struct judge_site {
     int64_t stride_bytes; /* the dominant one, or 0 */
     unsigned element_bytes;
 
-    /* --objects: the one that it accesses most. Equal names are one object. */
+    /* --objects: the one that it accesses most. */
+    uint64_t object_id;    /* tells objects of one name apart */
     const char *object;    /* as the report names it, or NULL; also NULL for the stack and "none" */
     uint64_t object_bytes; /* `peak_live_bytes` */
 

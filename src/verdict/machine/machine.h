@@ -13,16 +13,19 @@ enum machine_level { MACHINE_L1, MACHINE_L2, MACHINE_L3, MACHINE_MEMORY, MACHINE
 
 extern const char *const machine_level_names[MACHINE_LEVELS]; /* "L1", "L2", "L3", "memory" */
 
-/* A rate of one thread alone, and of all the machine's `threads` together. */
+/* A figure for one thread alone, and for when all the machine's `threads` run. A rate is then that
+ * of all together, and a time that which each sees. */
 struct machine_rate {
     double one, all;
 };
 
 struct machine_store {
-    double bytes;                  /* that a program can use; 0 if not stated, and for memory */
-    struct machine_rate bandwidth; /* bytes a second that cross to this level and back */
-    double latency;                /* of a load whose address depends on the load before */
-    double random_line;            /* for each of many independent loads from random lines */
+    double bytes;                    /* that a program can use; 0 if not stated, and for memory */
+    double shared_by;                /* threads that share those bytes; 0 for all */
+    struct machine_rate bandwidth;   /* bytes a second that cross to this level and back */
+    struct machine_rate read_share;  /* the part of that which loads reach alone */
+    struct machine_rate latency;     /* of a load whose address depends on the load before */
+    struct machine_rate random_line; /* for each of many independent loads from random lines */
 };
 
 enum { MACHINE_TEXT_SIZE = 256 };
@@ -40,6 +43,8 @@ struct machine {
 };
 
 void machine_defaults(struct machine *machine);
+/* Gives a value to each figure that is 0, and says whether that took a default. */
+bool machine_complete(struct machine *machine);
 int machine_read(const char *path, struct machine *machine, struct error *error);
 
 /*
@@ -54,3 +59,8 @@ void machine_describe(const struct machine *machine, char *text, size_t size);
 
 /* What so many threads reach together: `one` each, until the machine is saturated. */
 double machine_rate_of(const struct machine *machine, struct machine_rate rate, double threads);
+/* A time or a share when so many threads run: in proportion between `one` and `all`. */
+double machine_between(const struct machine *machine, struct machine_rate figure, double threads);
+
+/* Writes the figures that are not 0, as a file for machine_read. */
+void machine_write(const struct machine *machine, FILE *out);

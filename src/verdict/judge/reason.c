@@ -1,0 +1,172 @@
+/* The sentence: what limits a loop, with the figures that show it. */
+#include "verdict/judge/model.h"
+
+#include <math.h>
+#include <string.h>
+
+#define SAY(words, ...) JUDGE_APPEND((words)->reason, __VA_ARGS__)
+
+static double site_seconds(const struct judge_subject *subject, const struct judge_site *site)
+{
+    double lines[MACHINE_LEVELS], seconds = 0;
+    judge_lines_of(&subject->loop, site, lines);
+    for (enum machine_level level = MACHINE_L2; level < MACHINE_LEVELS; level++)
+        seconds += judge_served(lines, level) * subject->loop.line_seconds[subject->motion][level];
+    return seconds;
+}
+
+static void find_culprit(struct judge_subject *subject)
+{
+    const struct judge_case *loop = &subject->loop;
+    for (enum judge_motion motion = 0; motion < JUDGE_MOTIONS; motion++)
+        if (loop->motion_seconds[motion] > loop->motion_seconds[subject->motion])
+            subject->motion = motion;
+    double most = 0;
+    for (size_t at = 0; at < loop->evidence->site_count; at++) {
+        const struct judge_site *site = &loop->evidence->sites[at];
+        double seconds =
+            judge_motion_of(loop, site) == subject->motion ? site_seconds(subject, site) : 0;
+        if (seconds > most) {
+            most = seconds;
+            subject->site = site;
+        }
+    }
+}
+
+static void say_ports(const struct judge_core *core, const char *cycles, struct judge_words *words)
+{
+    if (core->is_divider_busiest)
+        SAY(words, "the divider is busy with %s for %s per iteration", core->port_work, cycles);
+    else
+        SAY(words, "%s %s %s busy for %s per iteration, with %s among others",
+            strchr(core->ports, ',') ? "ports" : "port", core->ports,
+            strchr(core->ports, ',') ? "are" : "is", cycles, core->port_work);
+}
+
+static void say_chain(const struct judge_case *loop, const char *cycles, struct judge_words *words)
+{
+    const struct judge_core *core = &loop->evidence->core;
+    double length = core->chain / core->runs;
+    SAY(words, "each iteration waits %s cycle%s for the one before, in %s",
+        judge_number(length).text, strcmp(judge_number(length).text, "1") ? "s" : "",
+        core->is_chain_a_chase ? "a pointer chase"
+        : core->is_reduction   ? "a reduction"
+                               : "a dependency chain");
+    if (*core->chain_work)
+        SAY(words, " (%s)", core->chain_work);
+    if (core->is_chain_through_memory)
+        SAY(words, " that passes through memory");
+    else if (core->does_chain_divide)
+        SAY(words, " that passes through the divider");
+    if (loop->core_seconds * loop->machine->clock < 0.9 * length * loop->evidence->iterations)
+        SAY(words, "; runs of %s iterations overlap, which leaves %s",
+            judge_number(loop->trips).text, cycles);
+}
+
+static void say_core(const struct judge_case *loop, struct judge_words *words)
+{
+    const struct judge_core *core = &loop->evidence->core;
+    double iterations = loop->evidence->iterations ?: core->runs;
+    if (!core->runs) {
+        SAY(words, "its instructions have no model, so their time is a guess");
+        return;
+    }
+    struct judge_text cycles = judge_number(loop->core_seconds * loop->machine->clock / iterations);
+    JUDGE_APPEND(cycles.text, strcmp(cycles.text, "1") ? " cycles" : " cycle");
+    if (loop->limit == LIMIT_PORTS)
+        say_ports(core, cycles.text, words);
+    else if (loop->limit == LIMIT_DEPENDENCIES)
+        say_chain(loop, cycles.text, words);
+    else
+        SAY(words, "%s micro-ops take %s per iteration, limited by %s",
+            judge_number(core->slots / core->runs).text, cycles.text,
+            prediction_limit_texts[loop->limit].words);
+}
+
+/* "an 8 MB", "an 11 kB" */
+static const char *article_of(const char *number)
+{
+    bool is_eleven_or_eighteen =
+        strspn(number, "0123456789") == 2 && number[0] == '1' && strchr("18", number[1]);
+    return number[0] == '8' || is_eleven_or_eighteen ? "an" : "a";
+}
+
+static void say_access(const struct judge_subject *subject, struct judge_words *words)
+{
+    const struct judge_site *site = subject->site;
+    const char *preposition = site->is_store ? "to" : "from";
+    if (subject->motion == MOTION_CHASE) {
+        SAY(words, "a pointer chase");
+        preposition = "through";
+    } else if (subject->motion == MOTION_IRREGULAR) {
+        SAY(words, "an %s %s", site->pattern == JUDGE_IRREGULAR ? "irregular" : "indexed",
+            site->is_store ? "scatter" : "gather");
+    } else if (site->stride_bytes) {
+        SAY(words, "a %s with a stride of %.0f bytes", site->is_store ? "store" : "load",
+            fabs((double)site->stride_bytes));
+        preposition = "through";
+    } else {
+        SAY(words, "a strided %s", site->is_store ? "store" : "load");
+    }
+    struct judge_text size = judge_bytes(site->object_bytes);
+    if (site->object && subject->motion == MOTION_CHASE)
+        SAY(words, " through %s", size.text);
+    else if (site->object)
+        SAY(words, " %s %s %s array", preposition, article_of(size.text), size.text);
+}
+
+static void say_misses(const struct judge_subject *subject, struct judge_words *words)
+{
+    const struct judge_site *site = subject->site;
+    double lines[MACHINE_LEVELS], accesses = site->accesses
+                                                 ?: site->curve_length ? site->curve[0]
+                                                                       : 0;
+    judge_lines_of(&subject->loop, site, lines);
+    accesses = fmax(accesses, lines[MACHINE_L2]);
+    say_access(subject, words);
+    SAY(words, " misses L1 on %s of accesses", judge_percent(lines[MACHINE_L2] / accesses).text);
+    for (enum machine_level level = MACHINE_L3; level < MACHINE_LEVELS; level++)
+        if (lines[level] >= 0.01 * lines[MACHINE_L2])
+            SAY(words, ", %s on %s", machine_level_names[level - 1],
+                judge_percent(lines[level] / accesses).text);
+    if (subject->motion == MOTION_CHASE)
+        SAY(words, ", and each load waits for the one before");
+}
+
+static void say_streams(const struct judge_subject *subject, struct judge_words *words)
+{
+    const struct judge_case *loop = &subject->loop;
+    double bytes = subject->verdict->bytes[subject->level];
+    bool writes =
+        loop->written[subject->level] * loop->line_bytes + loop->non_temporal_bytes > 0.05 * bytes;
+    SAY(words, "it streams %s per iteration %s %s, at %s/s",
+        judge_bytes(bytes / fmax(1, loop->evidence->iterations)).text,
+        writes ? "to and from" : "from", machine_level_names[subject->level],
+        judge_bytes(bytes / subject->verdict->seconds).text);
+    if (loop->threads >= 1.5)
+        SAY(words, " over %.0f threads", loop->threads);
+    if (loop->footprint && subject->level > MACHINE_L2)
+        SAY(words, "; its %s of data do not fit %s", judge_bytes(loop->footprint).text,
+            machine_level_names[subject->level - 1]);
+}
+
+void judge_explain(const struct machine *machine, const struct judge_evidence *evidence,
+                   const struct judge_verdict *verdict, double share, struct judge_words *words)
+{
+    struct judge_subject subject = {.verdict = verdict};
+    judge_weigh(machine, evidence, &subject.loop);
+    find_culprit(&subject);
+    if (verdict->bound >= JUDGE_L2)
+        subject.level = MACHINE_L2 + (verdict->bound - JUDGE_L2);
+    *words = (struct judge_words){0};
+    if (subject.level == MACHINE_L1)
+        say_core(&subject.loop, words);
+    else if (subject.site && (subject.motion != MOTION_STREAM || judge_skips_bytes(&subject)))
+        say_misses(&subject, words);
+    else
+        say_streams(&subject, words);
+    JUDGE_APPEND(words->sentence, "%.90s: %s of predicted time; %s", evidence->place,
+                 judge_percent(share).text, words->reason);
+    judge_advise(&subject, words);
+    judge_find_caveats(&subject, words);
+}

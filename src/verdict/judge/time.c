@@ -1,0 +1,221 @@
+/*
+ * The time of a loop. The core executes while the memory system moves lines, as in the
+ * execution-cache-memory model, so the slower of the two sets the pace. All misses of a core pass
+ * through the same few buffers, so their times add up. Each is charged to the level that serves it,
+ * at a cost that was measured with the data there, and so includes the way through the levels
+ * above.
+ */
+#include "verdict/judge/model.h"
+
+#include <math.h>
+#include <string.h>
+
+const char *const judge_bound_names[JUDGE_BOUNDS] = {"ports", "latency", "front-end",
+                                                     "L2",    "L3",      "memory"};
+
+enum {
+    USUAL_LINE_BYTES = 64,
+    USUAL_INSTRUCTIONS_A_CYCLE = 2, /* for code that no model has seen */
+};
+
+static enum prediction_limit largest_limit(const double cycles[PREDICTION_LIMIT_COUNT])
+{
+    enum prediction_limit most = LIMIT_ISSUE;
+    for (enum prediction_limit at = 0; at < PREDICTION_LIMIT_COUNT; at++)
+        if (cycles[at] > cycles[most])
+            most = at;
+    return most;
+}
+
+/* The paths that were predicted stand for all of the loop's instructions. */
+static double seconds_of(const struct judge_case *loop, double cycles)
+{
+    const struct judge_evidence *evidence = loop->evidence;
+    double instructions = evidence->core.instructions;
+    double each = instructions ? cycles / instructions : 1.0 / USUAL_INSTRUCTIONS_A_CYCLE;
+    return each * evidence->instructions / loop->machine->clock;
+}
+
+/* While an entry's chain finishes, the scheduler has room for the start of the next entry's. With k
+ * iterations in it, entries of n iterations overlap by k / (n + k). A walk along pointers ends when
+ * its data say so, which the core cannot foresee. */
+static double hidden_share(const struct judge_case *loop)
+{
+    const struct judge_evidence *evidence = loop->evidence;
+    const struct judge_core *core = &evidence->core;
+    if (evidence->entries <= loop->threads || evidence->has_inner_loops || core->is_chain_a_chase ||
+        !core->slots)
+        return 0;
+    double waiting = core->scheduler * core->runs / core->slots;
+    return waiting ? waiting / (loop->trips + waiting) : 0;
+}
+
+static void time_core(struct judge_case *loop)
+{
+    const struct judge_core *core = &loop->evidence->core;
+    double hidden = hidden_share(loop);
+    double cycles = core->cycles - hidden * core->limited[LIMIT_DEPENDENCIES];
+    bool is_chain_hidden = hidden && cycles < core->unchained;
+    loop->limit = largest_limit(is_chain_hidden ? core->unchained_limited : core->limited);
+    loop->core_seconds = seconds_of(loop, fmax(cycles, core->unchained));
+    loop->unchained_seconds = seconds_of(loop, core->unchained);
+}
+
+static double seconds_a_byte(const struct judge_case *loop, enum machine_level level,
+                             bool is_reading)
+{
+    const struct machine_store *store = &loop->machine->levels[level];
+    struct machine_rate rate = store->bandwidth;
+    if (is_reading)
+        rate = (struct machine_rate){rate.one * store->read_share.one,
+                                     rate.all * store->read_share.all};
+    return loop->threads / machine_rate_of(loop->machine, rate, loop->threads);
+}
+
+/* How many scattered misses to a level the out-of-order window holds at once. */
+static double misses_in_flight(const struct judge_case *loop, enum machine_level level)
+{
+    const struct judge_core *core = &loop->evidence->core;
+    if (!core->window || !core->slots)
+        return INFINITY;
+    double slots = core->slots / core->instructions * loop->evidence->instructions;
+    double misses = loop->lines[MOTION_STRIDED][level] + loop->lines[MOTION_IRREGULAR][level];
+    return fmax(1, misses * core->window / slots);
+}
+
+static void price_lines(struct judge_case *loop, enum machine_level level)
+{
+    const struct machine *machine = loop->machine;
+    const struct machine_store *store = &machine->levels[level];
+    double latency = machine_between(machine, store->latency, loop->threads);
+    double streamed = loop->line_bytes * seconds_a_byte(loop, level, true);
+    double random = fmax(streamed, machine_between(machine, store->random_line, loop->threads));
+    double scattered = fmax(random, latency / misses_in_flight(loop, level));
+    /* The core's time has the latency of L1 already. */
+    double wait = fmax(0, latency - machine->levels[MACHINE_L1].latency.one);
+    loop->line_seconds[MOTION_STREAM][level] = streamed;
+    loop->line_seconds[MOTION_STRIDED][level] = scattered;
+    loop->line_seconds[MOTION_IRREGULAR][level] = scattered;
+    loop->line_seconds[MOTION_CHASE][level] =
+        fmax(random, wait / fmax(1, loop->evidence->core.chases));
+}
+
+double judge_served(const double lines[MACHINE_LEVELS], enum machine_level level)
+{
+    return fmax(0, lines[level] - (level == MACHINE_MEMORY ? 0 : lines[level + 1]));
+}
+
+/* A write-back costs what reading a line and writing it back takes more than reading it. */
+static double writing_seconds(const struct judge_case *loop, enum machine_level level)
+{
+    double reading = seconds_a_byte(loop, level, true);
+    double writing = fmax(0, 2 * seconds_a_byte(loop, level, false) - reading);
+    return judge_served(loop->written, level) * loop->line_bytes * writing +
+           (level == MACHINE_MEMORY ? loop->non_temporal_bytes * reading : 0);
+}
+
+static void time_data(struct judge_case *loop)
+{
+    for (enum machine_level level = MACHINE_L2; level < MACHINE_LEVELS; level++) {
+        price_lines(loop, level);
+        loop->level_seconds[level] = writing_seconds(loop, level);
+        for (enum judge_motion motion = 0; motion < JUDGE_MOTIONS; motion++) {
+            double seconds =
+                judge_served(loop->lines[motion], level) * loop->line_seconds[motion][level];
+            loop->motion_seconds[motion] += seconds;
+            loop->level_seconds[level] += seconds;
+        }
+        loop->data_seconds += loop->level_seconds[level];
+    }
+}
+
+/* Queues are finite, so two equally slow sides stall each other now and then: by 19% here. */
+static double overlapped(double a, double b)
+{
+    return sqrt(hypot(a * a, b * b));
+}
+
+void judge_weigh(const struct machine *machine, const struct judge_evidence *evidence,
+                 struct judge_case *loop)
+{
+    *loop = (struct judge_case){
+        .machine = machine,
+        .evidence = evidence,
+        .threads = fmin(fmax(1, evidence->threads), machine->threads),
+        .line_bytes = evidence->cache_count ? evidence->line_bytes : USUAL_LINE_BYTES,
+        .trips = evidence->entries ? (double)evidence->iterations / evidence->entries : 0,
+    };
+    time_core(loop);
+    judge_count_traffic(loop);
+    time_data(loop);
+    double waits = loop->motion_seconds[MOTION_CHASE]; /* which lengthen the chain */
+    double chain = waits ? fmin(seconds_of(loop, evidence->core.chain), loop->core_seconds) : 0;
+    loop->seconds = overlapped(fmax(loop->core_seconds, chain + waits), loop->data_seconds - waits);
+}
+
+static enum judge_bound bound_of(const struct judge_case *loop)
+{
+    if (loop->data_seconds <= loop->core_seconds) {
+        enum judge_bound bound = JUDGE_PORTS;
+        while (strcmp(judge_bound_names[bound], prediction_limit_texts[loop->limit].bound) != 0)
+            bound++;
+        return bound;
+    }
+    enum machine_level most = MACHINE_L2;
+    for (enum machine_level level = MACHINE_L3; level < MACHINE_LEVELS; level++)
+        if (loop->level_seconds[level] > loop->level_seconds[most])
+            most = level;
+    return JUDGE_L2 + (most - MACHINE_L2);
+}
+
+static double bytes_at(const struct judge_case *loop, enum machine_level level)
+{
+    if (level == MACHINE_L1)
+        return (double)loop->evidence->bytes_loaded + loop->evidence->bytes_stored;
+    double lines = loop->written[level];
+    for (enum judge_motion motion = 0; motion < JUDGE_MOTIONS; motion++)
+        lines += loop->lines[motion][level];
+    return lines * loop->line_bytes + loop->non_temporal_bytes;
+}
+
+static void place_on_roofline(const struct judge_case *loop, struct judge_verdict *verdict)
+{
+    const struct machine *machine = loop->machine;
+    double flops = loop->evidence->flops, as_doubles = flops - loop->evidence->single_flops / 2.0;
+    verdict->roof_level = -1;
+    if (flops && verdict->seconds) {
+        verdict->flop_rate = flops / verdict->seconds;
+        verdict->roof =
+            machine_rate_of(machine, machine->flops, loop->threads) * flops / as_doubles;
+    }
+    for (enum machine_level level = 0; level < MACHINE_LEVELS; level++) {
+        if (!(verdict->bytes[level] = bytes_at(loop, level)))
+            continue;
+        verdict->intensity[level] = flops / verdict->bytes[level];
+        double roof = verdict->intensity[level] *
+                      machine_rate_of(machine, machine->levels[level].bandwidth, loop->threads);
+        if (roof < verdict->roof) {
+            verdict->roof = roof;
+            verdict->roof_level = level;
+        }
+    }
+}
+
+void judge_loop(const struct machine *machine, const struct judge_evidence *evidence,
+                struct judge_verdict *verdict)
+{
+    struct judge_case loop;
+    judge_weigh(machine, evidence, &loop);
+    *verdict = (struct judge_verdict){
+        .bound = bound_of(&loop),
+        .knows_traffic = evidence->cache_count || evidence->reuse_line_bytes == loop.line_bytes,
+        .seconds = loop.seconds / loop.threads,
+        .thread_seconds = loop.seconds,
+        .cycles_per_iteration =
+            evidence->iterations ? loop.seconds * machine->clock / evidence->iterations : 0,
+        .core_seconds = loop.core_seconds / loop.threads,
+    };
+    for (enum machine_level level = 0; level < MACHINE_LEVELS; level++)
+        verdict->level_seconds[level] = loop.level_seconds[level] / loop.threads;
+    place_on_roofline(&loop, verdict);
+}
