@@ -1,0 +1,1 @@
+sonde_library(verdict sonde_tally sonde_profile sonde_throughput m)
