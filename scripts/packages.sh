@@ -20,6 +20,7 @@ system_test_packages=(
     nodejs:node openmpi-bin perl procps python3-numpy python3-pytest python3-pytest-xdist
     libc6-arm64-cross python3-yaml sqlite3 valgrind zstd "${openmp_packages[@]}"
 )
+packaging_packages=(dpkg-dev patchelf)
 fuzz_packages=(clang libclang-rt-dev lz4 python3 zstd)
 bench_packages=(gzip python3 sqlite3 valgrind)
 # To compare with llvm-mca, and for tools/.
@@ -78,6 +79,7 @@ need_build_packages() { need_packages "${build_packages[@]}"; }
 need_lint_packages() { need_packages "${lint_packages[@]}"; }
 need_unit_test_packages() { need_packages "${unit_test_packages[@]}"; }
 need_system_test_packages() { need_packages "${system_test_packages[@]}"; }
+need_packaging_packages() { need_packages "${packaging_packages[@]}"; }
 need_fuzz_packages() { need_packages "${fuzz_packages[@]}"; }
 need_bench_packages() { need_packages "${bench_packages[@]}"; }
 need_loop_bench_packages() { need_packages "${loop_bench_packages[@]}"; }

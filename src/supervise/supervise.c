@@ -9,6 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/descriptors.h"
 #include "base/newer_linux.h"
 #include "profile/writer.h"
 #include "supervise/host.h"
@@ -168,7 +169,7 @@ static void close_inherited(const struct session *session)
         return;
     for (int fd = STDERR_FILENO + 1; fd < listener; fd++)
         close(fd);
-    closefrom(listener > STDERR_FILENO ? listener + 1 : STDERR_FILENO + 1);
+    descriptors_close_from(listener > STDERR_FILENO ? listener + 1 : STDERR_FILENO + 1);
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
     for (int fd = STDIN_FILENO; fd <= STDOUT_FILENO && null >= 0; fd++)
         if (fd != listener)

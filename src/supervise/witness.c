@@ -12,6 +12,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/descriptors.h"
+
 enum { WATCH_MILLISECONDS = 50 };
 
 static const char name[] = "witness";
@@ -87,7 +89,7 @@ pid_t witness_start(pid_t program, const struct supervise_options *options, int 
         prctl(PR_SET_PDEATHSIG, SIGCONT); /* in case it is stopped then */
         change_title(options);
         dup2(ends[1], STDIN_FILENO);
-        closefrom(STDIN_FILENO + 1);
+        descriptors_close_from(STDIN_FILENO + 1);
         bear_witness(STDIN_FILENO, supervisor, program);
         /* Its parent-death signal does not survive a change of user or an exec by a thread. */
         kill(program, SIGKILL);
