@@ -15,6 +15,7 @@ int analyze_command(int argc, char **argv);
 int report_command(int argc, char **argv);
 int merge_command(int argc, char **argv);
 int loop_command(int argc, char **argv);
+int calibrate_command(int argc, char **argv);
 int selftest_command(int argc, char **argv);
 int cc_command(int argc, char **argv); /* also c++ and fc */
 

@@ -16,6 +16,7 @@ static const struct command {
     {"report", report_command, "print a profile"},
     {"merge", merge_command, "combine profiles, such as those of an MPI job's ranks"},
     {"loop", loop_command, "predict the cycles per iteration of a loop, and its bottleneck"},
+    {"calibrate", calibrate_command, "measure this machine, for the predictions of reports"},
     {"cc", cc_command, "compile C, so that the program counts its own work in LLVM IR"},
     {"c++", cc_command, "the same for C++"},
     {"fc", cc_command, "the same for Fortran"},
@@ -33,8 +34,8 @@ static void print_help(FILE *out)
           "Commands:\n",
           out);
     for (size_t at = 0; at < LENGTH_OF(commands); at++)
-        fprintf(out, "  %-9s%s\n", commands[at].name, commands[at].purpose);
-    fputs("  help     describe a command and its options: sonde help COMMAND\n"
+        fprintf(out, "  %-11s%s\n", commands[at].name, commands[at].purpose);
+    fputs("  help       describe a command and its options: sonde help COMMAND\n"
           "\n"
           "Options:\n"
           "  -h, --help     print this help\n"
