@@ -106,12 +106,15 @@
     X(FLOPS_SINGLE, "flops_single", "flops, single", FLOPS_BY_PRECISION)                           \
     X(FLOPS_DOUBLE, "flops_double", "flops, double", FLOPS_BY_PRECISION)                           \
     X(FLOPS_EXTENDED, "flops_extended", "flops, extended", FLOPS_BY_PRECISION)                     \
+    X(FLOPS_QUAD, "flops_quad", "flops, quadruple", FLOPS_BY_PRECISION)                            \
     X(FLOPS_SCALAR, "flops_scalar", "flops, scalar", FLOPS_BY_WIDTH)                               \
     X(FLOPS_64BIT, "flops_64bit", "flops, 64-bit", FLOPS_BY_WIDTH)                                 \
     X(FLOPS_128BIT, "flops_128bit", "flops, 128-bit", FLOPS_BY_WIDTH)                              \
     X(FLOPS_256BIT, "flops_256bit", "flops, 256-bit", FLOPS_BY_WIDTH)                              \
     X(FLOPS_512BIT, "flops_512bit", "flops, 512-bit", FLOPS_BY_WIDTH)                              \
     X(FLOPS_TILE, "flops_tile", "flops, tile", FLOPS_BY_WIDTH)                                     \
+    X(FLOPS_SCALABLE, "flops_scalable", "flops, scalable vectors", FLOPS_BY_WIDTH)                 \
+    X(FLOPS_OTHER_WIDTH, "flops_other_width", "flops, other widths", FLOPS_BY_WIDTH)               \
     X(FLOPS_HALF_SCALAR, "flops_half_scalar", "flops, half, scalar", FLOPS_BY_FORM)                \
     X(FLOPS_HALF_128BIT, "flops_half_128bit", "flops, half, 128-bit", FLOPS_BY_FORM)               \
     X(FLOPS_HALF_256BIT, "flops_half_256bit", "flops, half, 256-bit", FLOPS_BY_FORM)               \
@@ -130,6 +133,7 @@
     X(FLOPS_DOUBLE_256BIT, "flops_double_256bit", "flops, double, 256-bit", FLOPS_BY_FORM)         \
     X(FLOPS_DOUBLE_512BIT, "flops_double_512bit", "flops, double, 512-bit", FLOPS_BY_FORM)         \
     X(FLOPS_EXTENDED_SCALAR, "flops_extended_scalar", "flops, extended, scalar", FLOPS_BY_FORM)    \
+    X(FLOPS_OTHER_FORM, "flops_other_form", "flops, other forms", FLOPS_BY_FORM)                   \
     X(VECTOR_OPS, "vector_ops", "vector operations", VECTORS)                                      \
     X(VECTOR_FP_OPS, "vector_fp_ops", "floating-point vector operations", VECTORS)                 \
     X(VECTOR_INTEGER_OPS, "vector_integer_ops", "integer vector operations", VECTORS)              \

@@ -9,25 +9,27 @@
 #include "isa/counters.h"
 #include "isa/flow.h"
 
-enum { FACTS_MAX_TERMS = 24, FACTS_MAX_PRODUCERS = 7, FACTS_TEXT_SIZE = 128 };
+enum { FACTS_MAX_TERMS = 28, FACTS_MAX_PRODUCERS = 7, FACTS_TEXT_SIZE = 128 };
 
 struct counter_term {
     uint16_t counter; /* an enum counter */
     uint16_t per_unit;
-    uint32_t per_execution;
+    int32_t per_execution; /* negative only where the units make up for it */
 };
 
 struct facts {
     enum isa_flow flow;
-    uint16_t opcode; /* below facts_opcode_count(); not stable between builds, so store its name */
-    uint8_t length;  /* in bytes */
+    uint32_t length; /* in bytes */
+    uint16_t opcode; /* not stable between builds, so store its name */
+    bool is_unknown; /* IR that may do more than its terms say */
     uint8_t term_count;
     /* No counter appears twice. The two counters of conditional branches follow from `flow`, and
-     * GROUP_ROUTINES is measured by the engine, so those have no terms. */
+     * the engine measures GROUP_ROUTINES, so in machine code those have no terms. */
     struct counter_term terms[FACTS_MAX_TERMS];
 };
 
-/* Describes the x86-64 instruction at `bytes`. False if it is invalid or goes on past `size`. */
+/* Describes the x86-64 or IR (ir_code.h) instruction at `bytes`. False if it is invalid or goes on
+ * past `size`. */
 bool facts_decode(const uint8_t *bytes, size_t size, struct facts *facts);
 
 /* `taken` is how many of the executions branched. It is ignored unless flow is FLOW_BRANCH, so a
@@ -42,7 +44,7 @@ uint64_t facts_count(const struct facts *facts, uint64_t executions, uint64_t un
 bool facts_is_upper_bound(const struct facts *facts);
 
 /* An opcode is a mnemonic as in Intel's manual, in lower case, such as "add" or "vfmadd231pd".
- * No two opcodes have the same name. */
+ * No two of the first facts_opcode_count() have the same name. IR has opcodes of its own. */
 size_t facts_opcode_count(void);
 const char *facts_opcode_name(uint16_t opcode);
 
@@ -53,7 +55,8 @@ size_t facts_disassemble(const uint8_t *bytes, size_t size, uint64_t address,
 
 /* An instruction's producers are the earlier instructions of its block that last wrote a register
  * or status flag that it reads. Each is listed once, in the order of the operands that it feeds,
- * flags last. Values that come through memory or from outside the block have no producer. */
+ * flags last. Values that come through memory or from outside the block have no producer.
+ * In IR they are the instructions that made its operands, wherever those are. */
 struct feeds {
     uint16_t opcode;
     uint16_t producer_count;

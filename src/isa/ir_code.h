@@ -214,3 +214,4 @@ const char *ir_opcode_class_name(enum ir_opcode opcode);
 
 /* Much as LLVM prints it, with each operand's source in place of its name. Long text is cut. */
 void ir_format(const struct ir_instruction *instruction, char text[IR_TEXT_SIZE]);
+void ir_format_type(struct ir_type type, char text[IR_TEXT_SIZE]);

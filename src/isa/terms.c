@@ -14,7 +14,7 @@ static void add_term(struct facts *facts, enum counter counter, struct amount am
     assert(i < FACTS_MAX_TERMS);
     if (i == facts->term_count)
         facts->terms[facts->term_count++] = (struct counter_term){.counter = counter};
-    facts->terms[i].per_execution += amount.per_execution;
+    facts->terms[i].per_execution = (int32_t)(facts->terms[i].per_execution + amount.per_execution);
     facts->terms[i].per_unit += amount.per_unit;
 }
 
@@ -73,8 +73,14 @@ void terms_add_store(struct facts *facts, const struct access *access)
     add_term(facts, COUNTER_OPS, access->count);
 }
 
-/* Rows are precisions and columns are GROUP_FLOPS_BY_WIDTH. No instruction has a form left 0. */
-static const enum counter flop_forms[PRECISION_COUNT][6] = {
+void terms_add_routine(struct facts *facts, bool is_copy, struct amount bytes)
+{
+    add_term(facts, is_copy ? COUNTER_MEMCPY_CALLS : COUNTER_MEMSET_CALLS, per_execution(1));
+    add_term(facts, is_copy ? COUNTER_MEMCPY_BYTES : COUNTER_MEMSET_BYTES, bytes);
+}
+
+/* Rows are precisions and columns are GROUP_FLOPS_BY_WIDTH. Only IR has the forms left 0. */
+static const enum counter flop_forms[PRECISION_COUNT][8] = {
     {COUNTER_FLOPS_HALF_SCALAR, 0, COUNTER_FLOPS_HALF_128BIT, COUNTER_FLOPS_HALF_256BIT,
      COUNTER_FLOPS_HALF_512BIT},
     {0, 0, COUNTER_FLOPS_BFLOAT16_128BIT, COUNTER_FLOPS_BFLOAT16_256BIT,
@@ -88,20 +94,25 @@ static const enum counter flop_forms[PRECISION_COUNT][6] = {
 
 static enum counter flop_width(const struct work *work)
 {
-    if (work->layout == LAYOUT_VECTOR)
-        return COUNTER_FLOPS_64BIT + doublings(work->lanes * work->lane_bits, 64, 3);
-    return work->layout == LAYOUT_TILE ? COUNTER_FLOPS_TILE : COUNTER_FLOPS_SCALAR;
+    static const enum counter by_layout[] = {[LAYOUT_SCALAR] = COUNTER_FLOPS_SCALAR,
+                                             [LAYOUT_VECTOR] = COUNTER_FLOPS_OTHER_WIDTH,
+                                             [LAYOUT_TILE] = COUNTER_FLOPS_TILE,
+                                             [LAYOUT_SCALABLE] = COUNTER_FLOPS_SCALABLE};
+    enum { WIDTH_COUNT = COUNTER_FLOPS_TILE - COUNTER_FLOPS_64BIT };
+    int place = doublings(work->lanes * work->lane_bits, 64, WIDTH_COUNT);
+    if (work->layout == LAYOUT_VECTOR && place < WIDTH_COUNT)
+        return COUNTER_FLOPS_64BIT + place;
+    return by_layout[work->layout];
 }
 
 static void add_flops(struct facts *facts, const struct work *work, struct amount bits)
 {
     enum counter width = flop_width(work);
     enum counter form = flop_forms[work->precision][width - COUNTER_FLOPS_SCALAR];
-    assert(form);
     add_term(facts, COUNTER_FLOPS, work->operations);
     add_term(facts, COUNTER_FLOPS_HALF + work->precision, work->operations);
     add_term(facts, width, work->operations);
-    add_term(facts, form, work->operations);
+    add_term(facts, form ?: COUNTER_FLOPS_OTHER_FORM, work->operations);
     add_term(facts, COUNTER_FLOP_BITS, bits);
 }
 
@@ -118,12 +129,15 @@ static enum counter vector_shape(const struct work *work)
         {true, 4, 16, COUNTER_VECTOR_INTEGER_4X16}, {true, 2, 32, COUNTER_VECTOR_INTEGER_2X32},
         {true, 2, 64, COUNTER_VECTOR_INTEGER_2X64},
     };
-    if (work->layout == LAYOUT_TILE)
+    enum { LONGEST_RUN = 4 };
+    if (work->layout != LAYOUT_VECTOR || work->lanes * work->lane_bits > 512)
         return COUNTER_VECTOR_OTHER_SHAPE;
-    for (size_t i = 0; i < LENGTH_OF(runs); i++)
+    for (size_t i = 0; i < LENGTH_OF(runs); i++) {
+        int place = doublings(work->lanes, runs[i].lanes, LONGEST_RUN);
         if (runs[i].is_integer == (work->kind == WORK_INTEGER) &&
-            runs[i].lane_bits == work->lane_bits)
-            return runs[i].first + doublings(work->lanes, runs[i].lanes, 3);
+            runs[i].lane_bits == work->lane_bits && place < LONGEST_RUN)
+            return runs[i].first + place;
+    }
     return COUNTER_VECTOR_OTHER_SHAPE;
 }
 
@@ -140,7 +154,7 @@ static void add_vector_operation(struct facts *facts, const struct work *work)
 
 void terms_add_work(struct facts *facts, const struct work *work)
 {
-    static const unsigned precision_bits[PRECISION_COUNT] = {16, 16, 32, 64, 80};
+    static const unsigned precision_bits[PRECISION_COUNT] = {16, 16, 32, 64, 80, 128};
     if (work->kind == WORK_NONE)
         return;
     unsigned width = work->kind == WORK_FLOP ? precision_bits[work->precision] : work->lane_bits;

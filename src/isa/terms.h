@@ -4,6 +4,7 @@
 
 #include "isa/facts.h"
 
+/* Modulo 2^32, so that a part for each execution can be taken away. */
 struct amount {
     uint32_t per_execution, per_unit;
 };
@@ -31,6 +32,7 @@ enum precision {
     PRECISION_SINGLE,
     PRECISION_DOUBLE,
     PRECISION_EXTENDED,
+    PRECISION_QUAD,
     PRECISION_COUNT,
 };
 
@@ -41,7 +43,7 @@ struct access {
 };
 
 enum work_kind { WORK_NONE, WORK_FLOP, WORK_FP_OTHER, WORK_INTEGER };
-enum work_layout { LAYOUT_SCALAR, LAYOUT_VECTOR, LAYOUT_TILE };
+enum work_layout { LAYOUT_SCALAR, LAYOUT_VECTOR, LAYOUT_TILE, LAYOUT_SCALABLE };
 
 struct work {
     enum work_kind kind;
@@ -56,4 +58,5 @@ struct work {
 void terms_begin(struct facts *facts, enum isa_flow flow);
 void terms_add_load(struct facts *facts, const struct access *access);
 void terms_add_store(struct facts *facts, const struct access *access);
+void terms_add_routine(struct facts *facts, bool is_copy, struct amount bytes);
 void terms_add_work(struct facts *facts, const struct work *work);

@@ -2,8 +2,12 @@
 
 #include <string.h>
 
+#include "isa/ir_facts.h"
+
 bool facts_decode(const uint8_t *bytes, size_t size, struct facts *facts)
 {
+    if (ir_is_marked(bytes, size))
+        return ir_facts_decode(bytes, size, facts);
     struct x86_instruction instruction;
     if (!ZYAN_SUCCESS(x86_decode(bytes, size, &instruction)))
         return false;

@@ -3,6 +3,7 @@
  * One pass keeps the last writer of every register and status flag. A register is known by its
  * widest name, so al feeds rax and xmm0 feeds zmm0. The x87 registers are a stack whose top moves,
  * so they are tracked by their place relative to the top at the start of the block. */
+#include "isa/ir_facts.h"
 #include "isa/x86_facts.h"
 
 enum {
@@ -158,6 +159,8 @@ static void record_writes(struct writers *writers, const struct x86_instruction 
 
 size_t facts_feeds(const uint8_t *bytes, size_t size, struct feeds *feeds, size_t capacity)
 {
+    if (ir_is_marked(bytes, size))
+        return ir_facts_feeds(bytes, size, feeds, capacity);
     struct writers writers = {0};
     struct x86_instruction instruction;
     size_t count = 0;

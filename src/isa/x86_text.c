@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "isa/ir_facts.h"
 #include "isa/x86_facts.h"
 
 /* An opcode is a Zydis mnemonic, except that two string instructions are told from their SSE
@@ -26,6 +27,8 @@ size_t facts_opcode_count(void)
 
 const char *facts_opcode_name(uint16_t opcode)
 {
+    if (opcode >= FACTS_FIRST_IR_OPCODE)
+        return ir_opcode_name(opcode - FACTS_FIRST_IR_OPCODE);
     switch (opcode) {
     case OPCODE_STRING_MOVSD:
         return "movsd (string)";
@@ -145,6 +148,8 @@ static void respell(const struct x86_instruction *instruction, const char *draft
 size_t facts_disassemble(const uint8_t *bytes, size_t size, uint64_t address,
                          char text[FACTS_TEXT_SIZE])
 {
+    if (ir_is_marked(bytes, size))
+        return ir_facts_disassemble(bytes, size, text);
     struct x86_instruction instruction;
     ZydisDecodedInstruction *decoded = &instruction.decoded;
     if (!ZYAN_SUCCESS(x86_decode(bytes, size, &instruction))) {

@@ -1,4 +1,4 @@
-/* Decoding is most of the cost of a summary, and programs repeat their instructions. No x86
+/* Decoding is most of the cost of a summary, and programs repeat their instructions. No x86 or IR
  * instruction is a prefix of another, so bytes that begin like an instruction seen before are that
  * instruction, and a small cache can answer without knowing the length in advance. */
 #include "tally/code.h"
@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/intern.h"
+#include "isa/ir_code.h"
 
 enum { CACHE_BITS = 12, HASHED_BYTES = 4 };
 
@@ -17,6 +18,7 @@ struct cached {
 struct decoder {
     struct code *code;
     const char *path;
+    bool is_ir;
     struct intern distinct;
     struct cached *cache;
 };
@@ -75,6 +77,8 @@ static int decode_block(struct decoder *decoder, const struct profile_block *blo
     struct code *code = decoder->code;
     uint32_t count = 0;
     for (size_t offset = 0; offset < block->size; count++) {
+        if (ir_is_marked(block->bytes + offset, block->size - offset) != decoder->is_ir)
+            return damaged(decoder, index, "holds bytes that are not an instruction", error);
         int32_t facts =
             decode_instruction(decoder, index, block->bytes + offset, block->size - offset, error);
         if (facts < 0)
@@ -94,7 +98,7 @@ static int decode_block(struct decoder *decoder, const struct profile_block *blo
 int code_decode(const struct profile *profile, const char *path, struct code *code,
                 struct error *error)
 {
-    struct decoder decoder = {.code = code, .path = path};
+    struct decoder decoder = {.code = code, .path = path, .is_ir = profile_is_ir(profile)};
     decoder.cache = calloc(1 << CACHE_BITS, sizeof *decoder.cache);
     code->block_starts = calloc(profile->blocks.count + 1, sizeof *code->block_starts);
     int result = decoder.cache && code->block_starts ? 0 : error_no_memory(error);
