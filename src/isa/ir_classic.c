@@ -229,6 +229,19 @@ bool ir_classic_add(const struct ir_instruction *instruction, struct ir_runs run
     return !overflows;
 }
 
+bool ir_traffic_of(const struct ir_instruction *instruction, struct ir_runs runs,
+                   struct ir_traffic *traffic)
+{
+    struct ir_effect effect = ir_effect(instruction);
+    uint64_t count = total_of(effect.access.count, runs);
+    uint64_t bytes = total_of(effect.access.bytes, runs);
+    bool loads = effect.plan.load_address != IR_NO_OPERAND;
+    bool stores = effect.plan.store_address != IR_NO_OPERAND;
+    *traffic = (struct ir_traffic){effect.accessed, loads * count, stores * count, loads * bytes,
+                                   stores * bytes};
+    return effect.plan.access != IR_ACCESS_NONE;
+}
+
 enum { WIDTHS = 6, ODD_WIDTH = WIDTHS - 1, KINDS = 3, OTHER_KIND = KINDS - 1 };
 
 /* What a pointer points to is not known, so it is taken for an oddly sized "other" value. */
@@ -244,14 +257,11 @@ static int type_class_of(struct ir_type type, bool is_store)
 void ir_classic_add_types(const struct ir_instruction *instruction, struct ir_runs runs,
                           uint64_t by_type[IR_TYPE_CLASSES])
 {
-    struct ir_effect effect = ir_effect(instruction);
-    if (effect.plan.access == IR_ACCESS_NONE || effect.plan.access == IR_ACCESS_RANGE)
+    struct ir_traffic traffic;
+    if (!ir_traffic_of(instruction, runs, &traffic) || traffic.type.kind == IR_TYPE_VOID)
         return;
-    uint64_t count = total_of(effect.access.count, runs);
-    if (effect.plan.load_address != IR_NO_OPERAND)
-        by_type[type_class_of(effect.accessed, false)] += count;
-    if (effect.plan.store_address != IR_NO_OPERAND)
-        by_type[type_class_of(effect.accessed, true)] += count;
+    by_type[type_class_of(traffic.type, false)] += traffic.loads;
+    by_type[type_class_of(traffic.type, true)] += traffic.stores;
 }
 
 void ir_type_class_name(int type_class, char name[IR_TYPE_CLASS_NAME_SIZE])

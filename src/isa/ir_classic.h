@@ -60,6 +60,15 @@ struct ir_runs {
 bool ir_classic_add(const struct ir_instruction *instruction, struct ir_runs runs,
                     struct ir_classic *sum);
 
+struct ir_traffic {
+    struct ir_type type; /* of one access; void for memset and memcpy */
+    uint64_t loads, stores, bytes_loaded, bytes_stored;
+};
+
+/* Its accesses by Sonde's own rules. False if it has none. */
+bool ir_traffic_of(const struct ir_instruction *instruction, struct ir_runs runs,
+                   struct ir_traffic *traffic);
+
 /* Type classes are numbered in the order of Byfl's reports. */
 enum { IR_TYPE_CLASSES = 2 * 2 * 2 * 6 * 3, IR_TYPE_CLASS_NAME_SIZE = 96 };
 

@@ -9,7 +9,7 @@
 #include "tally/tally.h"
 
 struct ir_vector_row {
-    int32_t function; /* PROFILE_NONE unless `by_function` */
+    int32_t function; /* PROFILE_NONE, except in `function_vectors` */
     struct ir_vector_shape shape;
     uint64_t count;
 };
@@ -27,14 +27,15 @@ struct ir_dependency_row {
 struct ir_callee_row {
     char *symbol;     /* "" for all indirect calls, "asm" for inline assembly */
     int32_t function; /* the profile's function of that symbol, or PROFILE_NONE */
-    bool is_instrumented, is_intrinsic, is_invoke;
+    bool is_instrumented, is_intrinsic, is_invoke, is_asm;
     uint64_t count;
 };
 
-/* Rows that would be zero are left out. Lists go by falling count, and then by their keys. */
+/* Rows that would be zero are left out. Lists with a `count` go by it, and then by their keys. */
 struct ir_counts {
     struct ir_classic total;
     uint64_t by_type[IR_TYPE_CLASSES]; /* accesses */
+    ARRAY(struct ir_traffic) accesses;
     ARRAY(struct ir_mix_row) mix;
     ARRAY(struct ir_dependency_row) dependencies;
     ARRAY(struct ir_vector_row) vectors, function_vectors;
@@ -51,3 +52,14 @@ void ir_counts_free(struct ir_counts *counts);
  * This cannot overflow once ir_counts_compute() has succeeded. */
 void ir_counts_add_block(const struct tally *tally, int32_t block, struct ir_classic *sum);
 bool ir_counts_starts_basic_block(const struct profile_block *block);
+
+/* Goes through a block's instructions. Set the first two members, and the rest to zero. */
+struct ir_walk {
+    const struct tally *tally;
+    int32_t block;
+    struct ir_instruction instruction;
+    struct ir_runs runs; /* all that the tally selects */
+    size_t next_index, next_offset;
+};
+
+bool ir_walk_next(struct ir_walk *walk);
