@@ -35,6 +35,7 @@ static const char help[] =
     "Views:\n"
     "  program   totals, counters (all of them), ratios, runs, analyses, work\n"
     "  code      modules, functions, lines, source (annotated), blocks, mix, feeds\n"
+    "  LLVM IR   types, vectors, terminators, uninstrumented, intrinsics, units\n"
     "  regions   regions, region_paths\n"
     "  parallel  threads, processes, ranks, imbalance, function_imbalance\n";
 

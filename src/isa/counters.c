@@ -31,6 +31,12 @@ const char *counter_group_label(enum counter_group group)
     return group_labels[group];
 }
 
+bool counter_is_ir_only(enum counter counter)
+{
+    return counter == COUNTER_FLOPS_QUAD || counter == COUNTER_FLOPS_SCALABLE ||
+           counter == COUNTER_FLOPS_OTHER_WIDTH || counter == COUNTER_FLOPS_OTHER_FORM;
+}
+
 int counter_find(const char *key)
 {
     for (int counter = 0; counter < COUNTER_COUNT; counter++)

@@ -2,6 +2,7 @@
  * in JSON and CSV, so it never changes; the enum's numbers are never stored and may. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* X(name, label). The counters of a group named A_BY_B add up to A. */
@@ -184,6 +185,8 @@ const char *counter_key(enum counter counter);
 const char *counter_label(enum counter counter);
 enum counter_group counter_group(enum counter counter);
 const char *counter_group_label(enum counter_group group);
+/* Whether it is always 0 for machine code, whose reports then leave it out. */
+bool counter_is_ir_only(enum counter counter);
 /* The counter with this key, or -1. */
 int counter_find(const char *key);
 

@@ -22,19 +22,13 @@ const char *ir_classic_label(enum ir_classic_counter counter)
     return names[counter].label;
 }
 
-/* One instruction being counted. The arithmetic is modulo 2^128, which no product can reach. */
+/* One instruction being counted. */
 struct account {
     const struct ir_instruction *instruction;
     struct ir_effect effect;
     struct ir_runs runs;
     __uint128_t values[CLASSIC_COUNT];
 };
-
-static __uint128_t total_of(struct amount amount, struct ir_runs runs)
-{
-    return (__uint128_t)(int32_t)amount.per_execution * runs.executions +
-           (__uint128_t)amount.per_unit * runs.units;
-}
 
 static bool is_fp_work(const struct ir_effect *effect)
 {
@@ -55,7 +49,7 @@ static __uint128_t bits_of(const struct account *account, struct ir_type type)
     const struct ir_effect *effect = &account->effect;
     uint64_t bits = ir_type_number_bits(type);
     if (type.is_scalable && effect->plan.is_scalable && effect->plan.lanes)
-        return bits / effect->plan.lanes * total_of(effect->active, account->runs);
+        return bits / effect->plan.lanes * ir_total(effect->active, account->runs);
     return (__uint128_t)bits * account->runs.executions;
 }
 
@@ -128,8 +122,8 @@ static void count_accesses(struct account *account)
     const struct ir_effect *effect = &account->effect;
     bool loads = effect->plan.load_address != IR_NO_OPERAND;
     bool stores = effect->plan.store_address != IR_NO_OPERAND;
-    __uint128_t count = total_of(effect->access.count, account->runs), *values = account->values;
-    __uint128_t bytes = total_of(effect->access.bytes, account->runs);
+    __uint128_t count = ir_total(effect->access.count, account->runs), *values = account->values;
+    __uint128_t bytes = ir_total(effect->access.bytes, account->runs);
     values[CLASSIC_BYTES_LOADED] = loads ? bytes : 0;
     values[CLASSIC_BYTES_STORED] = stores ? bytes : 0;
     if (effect->plan.access == IR_ACCESS_RANGE) {
@@ -145,7 +139,7 @@ static __uint128_t result_lanes(const struct account *account)
 {
     struct ir_type type = account->instruction->type;
     if (type.is_scalable && type.lanes)
-        return total_of(account->effect.active, account->runs);
+        return ir_total(account->effect.active, account->runs);
     return (__uint128_t)ir_type_lanes(type) * account->runs.executions;
 }
 
@@ -168,7 +162,7 @@ static void count_operations(struct account *account)
     else if (!is_fp_work(&account->effect))
         values[CLASSIC_INTEGER_OPS] = result_lanes(account);
     if (is_fp_work(&account->effect)) {
-        values[CLASSIC_FLOPS] = total_of(account->effect.work.operations, account->runs);
+        values[CLASSIC_FLOPS] = ir_total(account->effect.work.operations, account->runs);
         values[CLASSIC_FLOP_BITS] = values[CLASSIC_OP_BITS];
     }
 }
@@ -206,7 +200,7 @@ static void count_vector_operation(struct account *account)
     account->values[CLASSIC_VECTOR_OPS] = runs;
     account->values[CLASSIC_VECTOR_LANE_BITS] = runs * shape.lane_bits;
     account->values[CLASSIC_VECTOR_LANES] = account->effect.plan.measure
-                                                ? total_of(account->effect.active, account->runs)
+                                                ? ir_total(account->effect.active, account->runs)
                                                 : runs * shape.lanes;
 }
 
@@ -227,19 +221,6 @@ bool ir_classic_add(const struct ir_instruction *instruction, struct ir_runs run
     for (int i = 0; i < CLASSIC_COUNT; i++)
         overflows |= __builtin_add_overflow(sum->values[i], values[i], &sum->values[i]);
     return !overflows;
-}
-
-bool ir_traffic_of(const struct ir_instruction *instruction, struct ir_runs runs,
-                   struct ir_traffic *traffic)
-{
-    struct ir_effect effect = ir_effect(instruction);
-    uint64_t count = total_of(effect.access.count, runs);
-    uint64_t bytes = total_of(effect.access.bytes, runs);
-    bool loads = effect.plan.load_address != IR_NO_OPERAND;
-    bool stores = effect.plan.store_address != IR_NO_OPERAND;
-    *traffic = (struct ir_traffic){effect.accessed, loads * count, stores * count, loads * bytes,
-                                   stores * bytes};
-    return effect.plan.access != IR_ACCESS_NONE;
 }
 
 enum { WIDTHS = 6, ODD_WIDTH = WIDTHS - 1, KINDS = 3, OTHER_KIND = KINDS - 1 };

@@ -2,7 +2,7 @@
  * docs/ir-counting.md defines them. Like facts, they are linear in executions and units. */
 #pragma once
 
-#include "isa/ir_code.h"
+#include "isa/ir_details.h"
 
 /* X(name, key, label). Those up to MEMCPY_BYTES are in the order of the columns of Byfl's tables.
  */
@@ -50,24 +50,9 @@ struct ir_classic {
 const char *ir_classic_key(enum ir_classic_counter counter);
 const char *ir_classic_label(enum ir_classic_counter counter);
 
-/* How much an instruction ran. `units` are the measured ones only, and `taken` is ignored unless it
- * is a conditional br, so its block's figure will do. */
-struct ir_runs {
-    uint64_t executions, units, taken;
-};
-
 /* False if a counter overflowed. */
 bool ir_classic_add(const struct ir_instruction *instruction, struct ir_runs runs,
                     struct ir_classic *sum);
-
-struct ir_traffic {
-    struct ir_type type; /* of one access; void for memset and memcpy */
-    uint64_t loads, stores, bytes_loaded, bytes_stored;
-};
-
-/* Its accesses by Sonde's own rules. False if it has none. */
-bool ir_traffic_of(const struct ir_instruction *instruction, struct ir_runs runs,
-                   struct ir_traffic *traffic);
 
 /* Type classes are numbered in the order of Byfl's reports. */
 enum { IR_TYPE_CLASSES = 2 * 2 * 2 * 6 * 3, IR_TYPE_CLASS_NAME_SIZE = 96 };
@@ -77,11 +62,6 @@ void ir_classic_add_types(const struct ir_instruction *instruction, struct ir_ru
                           uint64_t by_type[IR_TYPE_CLASSES]);
 /* Such as "loads of vectors of 32-bit floating-point values". */
 void ir_type_class_name(int type_class, char name[IR_TYPE_CLASS_NAME_SIZE]);
-
-struct ir_vector_shape {
-    uint32_t lanes, lane_bits; /* the least lanes, if it is scalable */
-    bool is_fp, is_scalable;
-};
 
 /* False if it is no vector operation. */
 bool ir_classic_vector_shape(const struct ir_instruction *instruction,

@@ -2,6 +2,7 @@
  * counters are all made. */
 #pragma once
 
+#include "isa/ir_details.h"
 #include "isa/ir_plan.h"
 #include "isa/ir_rules.h"
 
@@ -19,6 +20,13 @@ struct ir_effect {
 
 /* For an instruction as it is stored. Its amounts are in the units that were measured. */
 struct ir_effect ir_effect(const struct ir_instruction *instruction);
+
+/* No product can reach 2^128, so a negative part comes out right. */
+static inline __uint128_t ir_total(struct amount amount, struct ir_runs runs)
+{
+    return (__uint128_t)(int32_t)amount.per_execution * runs.executions +
+           (__uint128_t)amount.per_unit * runs.units;
+}
 
 /* The rest is for the files that make it. */
 

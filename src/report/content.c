@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "report/ir/ir.h"
 #include "report/notes.h"
 #include "report/printable.h"
 #include "report/sections.h"
@@ -74,7 +75,9 @@ int content_compute(struct content *content, unsigned needs, struct error *error
         return -1;
     if (needs & NEEDS_FEEDS && feeds_make(tally, &content->feeds, error))
         return -1;
-    if (!notes_collect(content))
+    if (needs & NEEDS_IR && ir_content_make(content, error))
+        return -1;
+    if (!notes_collect(content) || !ir_note_unknowns(content))
         return error_no_memory(error);
     return needs & NEEDS_NO_SECTIONS ? 0 : sections_load(content, error);
 }
@@ -88,6 +91,7 @@ bool content_is_traced(const struct content *content, int32_t run)
 void content_close(struct content *content)
 {
     sections_free(content);
+    ir_content_free(content->ir);
     array_free(&content->feeds);
     region_times_free(&content->times);
     regions_free(&content->regions);

@@ -17,10 +17,12 @@ enum {
     NEEDS_EDGES = NEEDS_FEEDS << 1,
     NEEDS_FUNCTION_BALANCE = NEEDS_EDGES << 1, /* together with NEEDS(BY_RANK) */
     NEEDS_LOOPS = NEEDS_FUNCTION_BALANCE << 1, /* report/loops/loops.h */
+    NEEDS_IR = 1 << 29,                        /* report/ir/ir.h */
     NEEDS_NO_SECTIONS = 1 << 30,               /* the counters alone */
 };
 
 struct coverage;
+struct ir_content;
 struct shown_loops;
 
 struct content {
@@ -44,6 +46,7 @@ struct content {
     struct regions regions;
     struct region_times times;
     feed_rows feeds;
+    struct ir_content *ir;
     ARRAY(struct coverage) coverages; /* of the sections that are present */
     struct shown_loops *loops;
 };

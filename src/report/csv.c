@@ -1,6 +1,6 @@
 /* One view as CSV (RFC 4180). Every row ends with two columns that mark a profile as a snapshot or
  * as having notes, since whoever reads the file may never see standard error. The rows of an
- * analysis have its marks before those. */
+ * analysis have its marks before those, and so do those of an IR-level profile. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -71,20 +71,26 @@ static bool put_list(const struct view_column *fields, const struct cell *list, 
 static void put_header(const struct listing *listing, const struct marks *marks, FILE *out)
 {
     const struct view *view = listing->view;
+    const struct tally *tally = &listing->content->tally;
     for (const struct view_column *column = listing->columns.items; is_column(column); column++)
         if (column->key)
             fprintf(out, "%s,", column->key);
     for (int counter = 0; view->has_counters && counter < COUNTER_COUNT; counter++)
-        fprintf(out, "%s,", counter_key(counter));
+        if (tally_has_counter(tally, counter))
+            fprintf(out, "%s,", counter_key(counter));
     for (int counter = 0; view->second_key && counter < COUNTER_COUNT; counter++)
-        fprintf(out, "%s_%s,", view->second_key, counter_key(counter));
+        if (tally_has_counter(tally, counter))
+            fprintf(out, "%s_%s,", view->second_key, counter_key(counter));
     fputs(marks ? "estimate,slice,cut_short,approximate," : "", out);
+    fputs(profile_is_ir(tally->profile) ? "profile_level," : "", out);
     fputs("profile_snapshot,profile_notes" LINE_END, out);
 }
 
 static void put_counters(const struct tally *tally, const struct counters *counters, FILE *out)
 {
     for (int counter = 0; counter < COUNTER_COUNT; counter++) {
+        if (!tally_has_counter(tally, counter))
+            continue;
         if (!tally->lacks[counter])
             fprintf(out, "%" PRIu64, counters->values[counter]);
         fputc(',', out);
@@ -116,6 +122,7 @@ static bool put_row(const struct listing *listing, const struct row *row, const 
     if (marks)
         fprintf(out, "%d,%d,%d,%d,", marks->is_estimate, marks->is_slice, marks->is_cut_short,
                 marks->is_approximate);
+    fputs(profile_is_ir(listing->content->profile) ? "ir," : "", out);
     fprintf(out, "%d,%zu" LINE_END, listing->content->is_snapshot, listing->content->notes.count);
     return written;
 }

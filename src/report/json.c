@@ -180,6 +180,7 @@ static void put_counters(struct writer *writer, const struct counters *counters,
 {
     for (int counter = 0; counter < COUNTER_COUNT; counter++) {
         if (!writer->content->tally.lacks[counter] &&
+            tally_has_counter(&writer->content->tally, counter) &&
             (with_zeros || counter < MAIN_COUNTERS || counters->values[counter])) {
             put_key(writer, counter_key(counter));
             put_count(writer, counters->values[counter]);

@@ -2,17 +2,20 @@
 #include <string.h>
 
 #include "report/formats.h"
+#include "report/ir/ir.h"
 
 enum { DEFAULT_REPORT_TOP = 10, TEXT_VIEW_TOP = 25 };
 
 static const struct view *const all_views[] = {
-    &view_runs,         &view_analyses,  &view_totals,
-    &view_counters,     &view_ratios,    &view_work,
-    &view_modules,      &view_functions, &view_lines,
-    &view_source,       &view_blocks,    &view_regions,
-    &view_region_paths, &view_threads,   &view_processes,
-    &view_ranks,        &view_imbalance, &view_function_imbalance,
-    &view_mix,          &view_feeds,
+    &view_runs,         &view_analyses,    &view_totals,
+    &view_counters,     &view_ratios,      &view_work,
+    &view_modules,      &view_functions,   &view_lines,
+    &view_source,       &view_blocks,      &view_regions,
+    &view_region_paths, &view_threads,     &view_processes,
+    &view_ranks,        &view_imbalance,   &view_function_imbalance,
+    &view_mix,          &view_feeds,       &view_types,
+    &view_vectors,      &view_terminators, &view_uninstrumented,
+    &view_intrinsics,   &view_units,
 };
 
 static bool is_in_format(const struct view *view, enum report_format format)
@@ -118,6 +121,7 @@ static void plan_default_text(struct plan *plan, const struct profile *profile)
         {&view_region_paths, regions_are_nested(profile)},
         {&view_functions, true},
         {&view_lines, true},
+        {&view_uninstrumented, true},
         {&view_imbalance, has_ranks},
         {&view_function_imbalance, has_ranks},
         {&view_ranks, has_ranks},

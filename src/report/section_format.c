@@ -65,6 +65,9 @@ int section_format_write(const struct content *content, FILE *out, FILE *aside, 
         output_file_close(*file);
     }
     array_free(&files.opened);
+    if (result == 0 && profile_is_ir(content->profile))
+        fputs("sonde: note: The profile is of LLVM IR, and of the instrumented code only.\n",
+              aside);
     if (result == 0)
         content_put_warnings(content, aside);
     return result;

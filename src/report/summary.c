@@ -34,7 +34,7 @@ static void put_totals(const struct tally *tally, FILE *out)
 static void put_headline(const struct content *content, FILE *out)
 {
     const struct profile *profile = content->profile;
-    fputs("sonde:", out);
+    fputs(profile_is_ir(profile) ? "sonde: LLVM IR:" : "sonde:", out);
     put_totals(&content->tally, out);
     if (content->balance.rank_count > 1)
         fprintf(out, " over %zu ranks", content->balance.rank_count);

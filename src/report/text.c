@@ -224,6 +224,8 @@ static void put_hint(const struct content *content, FILE *out)
                 coverage + 1 < content->coverages.items + content->coverages.count
                     ? ", "
                     : ",\n          --by ");
+    if (profile_is_ir(content->profile))
+        fputs("types, vectors, terminators, intrinsics,\n          --by ", out);
     fprintf(out, "source, counters%s or modules; --top N; --help\n",
             content->tally.lacks_code ? "" : ", blocks, mix");
 }

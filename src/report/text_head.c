@@ -1,6 +1,7 @@
 /* The top of a text report. */
 #include <string.h>
 
+#include "report/ir/ir.h"
 #include "report/printable.h"
 #include "report/text.h"
 
@@ -152,8 +153,9 @@ bool text_each_head_entry(const struct content *content, text_head_visitor *take
         const char *label, *label_for_traces;
         entry_writer *write;
     } entries[] = {{"Command", "Trace", write_command}, {"Options", "Options", write_options},
-                   {"Host", NULL, write_host},          {"Time", NULL, write_time},
-                   {"Ending", NULL, write_ending},      {"Only", "Only", write_filters}};
+                   {"Level", NULL, ir_write_level},     {"Host", NULL, write_host},
+                   {"Time", NULL, write_time},          {"Ending", NULL, write_ending},
+                   {"Only", "Only", write_filters}};
     bool has_live_run = false, written = true;
     for (size_t run = 0; run < content->profile->runs.count; run++)
         has_live_run |= !content_is_traced(content, run);

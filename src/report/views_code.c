@@ -337,7 +337,7 @@ static const struct view_column producer_fields[] = {{"opcode", NULL, SHOW_WORD,
 
 const struct view view_feeds = {
     "feeds",
-    "Opcodes and what feeds them within a block",
+    "Opcodes and what feeds them",
     (const struct view_column[]){{"opcode", "opcode", SHOW_WORD, NULL},
                                  {"producers", "fed by", SHOW_LIST, producer_fields},
                                  {"count", "count", SHOW_COUNT, NULL},

@@ -9,7 +9,7 @@ struct gathering {
     struct ir_counts *counts;
     const struct tally *tally;
     uint64_t mix[IR_OPCODE_COUNT];
-    struct intern dependencies, vectors, function_vectors, accesses, callees;
+    struct intern dependencies, vectors, function_vectors, accesses, operations, callees;
     ARRAY(char) key;
 };
 
@@ -34,6 +34,7 @@ bool ir_walk_next(struct ir_walk *walk)
         return false;
     size_t number = tally->code.block_starts[walk->block] + walk->next_index++;
     walk->next_offset += length;
+    walk->facts = code_facts(&tally->code, number);
     walk->runs = (struct ir_runs){
         .executions = tally->blocks[walk->block].executions,
         .units = tally->sums.items[tally->sums_of_instruction[number]].amounts[PROFILE_UNITS],
@@ -94,6 +95,20 @@ static bool add_access(struct gathering *gathering, const struct ir_walk *walk)
     return true;
 }
 
+static bool add_operation(struct gathering *gathering, const struct ir_walk *walk)
+{
+    struct ir_vector_work work;
+    if (!ir_vector_work_of(&walk->instruction, walk->runs, &work))
+        return true;
+    struct ir_vector_shape shape = work.shape;
+    uint32_t key[] = {shape.lanes, shape.lane_bits, shape.is_fp, shape.is_scalable};
+    struct ir_vector_work *row = ROW_FOR(gathering, operations, key, sizeof key);
+    if (row)
+        *row = (struct ir_vector_work){shape, row->count + work.count,
+                                       row->active_lanes + work.active_lanes};
+    return row;
+}
+
 static bool add_callee(struct gathering *gathering, const struct ir_walk *walk)
 {
     const struct ir_instruction *call = &walk->instruction;
@@ -111,6 +126,7 @@ static bool add_callee(struct gathering *gathering, const struct ir_walk *walk)
     row->is_intrinsic = ir_is_intrinsic(call);
     row->is_invoke = call->opcode == IR_INVOKE;
     row->is_asm = call->flags & IR_INLINE_ASM;
+    row->is_unknown |= walk->facts->is_unknown;
     row->count += walk->runs.executions;
     return true;
 }
@@ -128,7 +144,7 @@ static int add_block(struct gathering *gathering, int32_t block, struct error *e
         ir_classic_add(&walk.instruction, walk.runs, &counts->functions[function]);
         ir_classic_add_types(&walk.instruction, walk.runs, counts->by_type);
         gathering->mix[walk.instruction.opcode] += walk.runs.executions;
-        if (!add_access(gathering, &walk) ||
+        if (!add_access(gathering, &walk) || !add_operation(gathering, &walk) ||
             (walk.runs.executions &&
              (!add_dependency(gathering, &walk) || !add_callee(gathering, &walk) ||
               !add_vector(gathering, &walk, PROFILE_NONE) ||
@@ -227,6 +243,7 @@ int ir_counts_compute(struct ir_counts *counts, const struct tally *tally, struc
     intern_free(&gathering.vectors);
     intern_free(&gathering.function_vectors);
     intern_free(&gathering.accesses);
+    intern_free(&gathering.operations);
     intern_free(&gathering.callees);
     array_free(&gathering.key);
     return result;
@@ -242,5 +259,6 @@ void ir_counts_free(struct ir_counts *counts)
     array_free(&counts->vectors);
     array_free(&counts->function_vectors);
     array_free(&counts->accesses);
+    array_free(&counts->operations);
     free(counts->functions);
 }

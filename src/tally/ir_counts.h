@@ -27,20 +27,23 @@ struct ir_dependency_row {
 struct ir_callee_row {
     char *symbol;     /* "" for all indirect calls, "asm" for inline assembly */
     int32_t function; /* the profile's function of that symbol, or PROFILE_NONE */
-    bool is_instrumented, is_intrinsic, is_invoke, is_asm;
+    bool is_instrumented, is_intrinsic, is_invoke, is_asm, is_unknown;
     uint64_t count;
 };
 
-/* Rows that would be zero are left out. Lists with a `count` go by it, and then by their keys. */
+/* Rows that would be zero are left out. Lists go by falling count, and then by their keys. */
 struct ir_counts {
     struct ir_classic total;
     uint64_t by_type[IR_TYPE_CLASSES]; /* accesses */
-    ARRAY(struct ir_traffic) accesses;
     ARRAY(struct ir_mix_row) mix;
     ARRAY(struct ir_dependency_row) dependencies;
     ARRAY(struct ir_vector_row) vectors, function_vectors;
     ARRAY(struct ir_callee_row) callees;
     struct ir_classic *functions; /* one for each of the profile's */
+
+    /* These two follow Sonde's own rules, and so add up to its counters. They are not sorted. */
+    ARRAY(struct ir_traffic) accesses;
+    ARRAY(struct ir_vector_work) operations;
 };
 
 /* `counts` starts as all zeros, and must be freed even after a failure. */
@@ -58,6 +61,7 @@ struct ir_walk {
     const struct tally *tally;
     int32_t block;
     struct ir_instruction instruction;
+    const struct facts *facts;
     struct ir_runs runs; /* all that the tally selects */
     size_t next_index, next_offset;
 };

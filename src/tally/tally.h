@@ -75,6 +75,12 @@ static inline bool tally_has_runtime(const struct tally *tally)
            tally->total.values[COUNTER_INSTRUCTIONS];
 }
 
+/* Whether reports of this level have the counter at all, known or not. */
+static inline bool tally_has_counter(const struct tally *tally, enum counter counter)
+{
+    return !counter_is_ir_only(counter) || profile_is_ir(tally->profile);
+}
+
 /* What rows are ranked by unless the user says: instructions, or loads if those are unknown. */
 static inline enum counter tally_leading_counter(const struct tally *tally)
 {
