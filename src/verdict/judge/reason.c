@@ -38,7 +38,7 @@ static void say_ports(const struct judge_core *core, const char *cycles, struct 
     if (core->is_divider_busiest)
         SAY(words, "the divider is busy with %s for %s per iteration", core->port_work, cycles);
     else
-        SAY(words, "%s %s %s busy for %s per iteration, with %s among others",
+        SAY(words, "%s %s %s busy for %s per iteration, above all with %s",
             strchr(core->ports, ',') ? "ports" : "port", core->ports,
             strchr(core->ports, ',') ? "are" : "is", cycles, core->port_work);
 }
@@ -97,7 +97,6 @@ static void say_access(const struct judge_subject *subject, struct judge_words *
     const char *preposition = site->is_store ? "to" : "from";
     if (subject->motion == MOTION_CHASE) {
         SAY(words, "a pointer chase");
-        preposition = "through";
     } else if (subject->motion == MOTION_IRREGULAR) {
         SAY(words, "an %s %s", site->pattern == JUDGE_IRREGULAR ? "irregular" : "indexed",
             site->is_store ? "scatter" : "gather");
@@ -125,12 +124,14 @@ static void say_misses(const struct judge_subject *subject, struct judge_words *
     accesses = fmax(accesses, lines[MACHINE_L2]);
     say_access(subject, words);
     SAY(words, " misses L1 on %s of accesses", judge_percent(lines[MACHINE_L2] / accesses).text);
-    for (enum machine_level level = MACHINE_L3; level < MACHINE_LEVELS; level++)
-        if (lines[level] >= 0.01 * lines[MACHINE_L2])
-            SAY(words, ", %s on %s", machine_level_names[level - 1],
-                judge_percent(lines[level] / accesses).text);
+    bool reaches_memory = lines[MACHINE_MEMORY] >= 0.01 * lines[MACHINE_L2];
+    if (lines[MACHINE_L3] >= 0.01 * lines[MACHINE_L2])
+        SAY(words, "%s L2 on %s", reaches_memory ? "," : " and",
+            judge_percent(lines[MACHINE_L3] / accesses).text);
+    if (reaches_memory)
+        SAY(words, " and L3 on %s", judge_percent(lines[MACHINE_MEMORY] / accesses).text);
     if (subject->motion == MOTION_CHASE)
-        SAY(words, ", and each load waits for the one before");
+        SAY(words, "; each load waits for the one before");
 }
 
 static void say_streams(const struct judge_subject *subject, struct judge_words *words)
