@@ -22,6 +22,7 @@ SEEDS = {
 }
 SEEDS["auto"] = [*(seeds[0] for seeds in SEEDS.values()),
                  *(pack(TINY) for pack in t.PACKERS.values())]
+SEEDS["machine"] = [(Path(__file__).parents[1] / "samples" / "machine.yml").read_bytes()]
 
 for target, seeds in SEEDS.items():
     folder = Path(sys.argv[1]) / target
