@@ -7,6 +7,7 @@
 /* Nodes of one body in the order in which they run. Inner loops and callees are stepped over. */
 struct loop_path {
     uint64_t runs;
+    int32_t body;
     uint64_t instructions; /* of one run */
     size_t first_step, step_count;
 };
