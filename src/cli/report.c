@@ -36,7 +36,8 @@ static const char help[] =
     "  program   totals, counters (all of them), ratios, runs, analyses, work\n"
     "  code      modules, functions, lines, source (annotated), blocks, mix, feeds\n"
     "  LLVM IR   types, vectors, terminators, uninstrumented, intrinsics, units\n"
-    "  regions   regions, region_paths\n"
+    "  loops     verdicts, loops, loop_details, outside_loops, prediction\n"
+    "  regions   regions, region_paths, region_rates\n"
     "  parallel  threads, processes, ranks, imbalance, function_imbalance\n";
 
 static const char help_end[] =
@@ -45,6 +46,7 @@ static const char help_end[] =
     "Examples:\n"
     "  sonde report app.sonde\n"
     "  sonde report app.sonde --by functions,lines --sort flops --top 40\n"
+    "  sonde report app.sonde --by loop_details --function solve --machine node.yml\n"
     "  sonde report app.sonde --by source,mix --function 'stencil*'\n"
     "  sonde report app.sonde --by counters --region solve --rank 0\n"
     "  sonde report app.sonde --format csv --by threads -o threads.csv\n"

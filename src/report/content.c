@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "report/ir/ir.h"
+#include "report/loops/loops.h"
 #include "report/notes.h"
 #include "report/printable.h"
 #include "report/sections.h"
@@ -58,6 +59,8 @@ static int add_up_runs(struct content *content, struct error *error)
 int content_compute(struct content *content, unsigned needs, struct error *error)
 {
     struct tally *tally = &content->tally;
+    if (needs & NEEDS_LOOPS && content->profile->regions.count)
+        needs |= NEEDS_REGIONS;
     if (tally_compute(tally, content->reader, content->path, &content->options->filter,
                       tally_parts(needs), error) ||
         add_up_runs(content, error))
@@ -79,7 +82,9 @@ int content_compute(struct content *content, unsigned needs, struct error *error
         return -1;
     if (!notes_collect(content) || !ir_note_unknowns(content))
         return error_no_memory(error);
-    return needs & NEEDS_NO_SECTIONS ? 0 : sections_load(content, error);
+    if (!(needs & NEEDS_NO_SECTIONS) && sections_load(content, error))
+        return -1;
+    return needs & NEEDS_LOOPS ? shown_loops_load(content, error) : 0;
 }
 
 bool content_is_traced(const struct content *content, int32_t run)
@@ -90,6 +95,7 @@ bool content_is_traced(const struct content *content, int32_t run)
 
 void content_close(struct content *content)
 {
+    shown_loops_free(content->loops);
     sections_free(content);
     ir_content_free(content->ir);
     array_free(&content->feeds);

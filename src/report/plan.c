@@ -3,19 +3,22 @@
 
 #include "report/formats.h"
 #include "report/ir/ir.h"
+#include "report/loops/loops.h"
 
 enum { DEFAULT_REPORT_TOP = 10, TEXT_VIEW_TOP = 25 };
 
 static const struct view *const all_views[] = {
-    &view_runs,         &view_analyses,    &view_totals,
-    &view_counters,     &view_ratios,      &view_work,
-    &view_modules,      &view_functions,   &view_lines,
-    &view_source,       &view_blocks,      &view_regions,
-    &view_region_paths, &view_threads,     &view_processes,
-    &view_ranks,        &view_imbalance,   &view_function_imbalance,
-    &view_mix,          &view_feeds,       &view_types,
-    &view_vectors,      &view_terminators, &view_uninstrumented,
-    &view_intrinsics,   &view_units,
+    &view_runs,         &view_analyses,      &view_totals,
+    &view_counters,     &view_ratios,        &view_work,
+    &view_modules,      &view_functions,     &view_lines,
+    &view_source,       &view_blocks,        &view_regions,
+    &view_region_paths, &view_threads,       &view_processes,
+    &view_ranks,        &view_imbalance,     &view_function_imbalance,
+    &view_mix,          &view_feeds,         &view_types,
+    &view_vectors,      &view_terminators,   &view_uninstrumented,
+    &view_intrinsics,   &view_units,         &view_prediction,
+    &view_loops,        &view_outside_loops, &view_region_rates,
+    &view_verdicts,     &view_loop_details,
 };
 
 static bool is_in_format(const struct view *view, enum report_format format)
@@ -56,7 +59,9 @@ const char *report_view_of_key(const char *key)
                 return (*section)->name;
     }
     const struct view *view = find_view(key, REPORT_JSON);
-    return view && view != &view_source && !section_of_view(view) ? key : view_totals.name;
+    return view && view != &view_source && is_in_format(view, REPORT_JSON) && !section_of_view(view)
+               ? key
+               : view_totals.name;
 }
 
 int plan_check_names(const struct report_options *options, struct error *error)
@@ -69,6 +74,9 @@ int plan_check_names(const struct report_options *options, struct error *error)
             return error_set(error, "there is no view '%s'", *name);
         if (view == &view_source && options->format != REPORT_TEXT)
             return error_set(error, "the view 'source' is for text only; 'lines' has its counts");
+        if (!is_in_format(view, options->format) && view->needs & NEEDS_LOOPS)
+            return error_set(error, "the view '%s' is for text only; 'loops' has its figures",
+                             *name);
         if (!is_in_format(view, options->format))
             return error_set(error, "this format has no view '%s'; try '%s'", *name,
                              section_of_view(view)->name);
@@ -107,13 +115,16 @@ static bool has_several_ranks(const struct profile *profile)
 }
 
 /* Leaves out the tables that would only repeat another. */
-static void plan_default_text(struct plan *plan, const struct profile *profile)
+static void plan_default_text(struct plan *plan, const struct report_options *options,
+                              const struct profile *profile)
 {
     bool has_ranks = has_several_ranks(profile);
     const struct {
         const struct view *view;
         bool is_wanted;
     } choices[] = {
+        {&view_verdicts, true},
+        {&view_region_rates, options->region_times.count > 0},
         {&view_totals, true},
         {&view_work, true},
         {&view_ratios, true},
@@ -147,12 +158,12 @@ struct plan plan_make(const struct report_options *options, const struct profile
             add_view(&plan, find_view(*name, options->format));
     }
     if (plan.is_default && options->format == REPORT_TEXT)
-        plan_default_text(&plan, profile);
+        plan_default_text(&plan, options, profile);
     if (plan.is_default && options->format == REPORT_CSV)
         add_view(&plan, &view_functions);
     if (plan.is_default && options->format == REPORT_JSON)
         for (size_t i = 0; i < LENGTH_OF(all_views); i++)
-            if (all_views[i] != &view_source)
+            if (is_in_format(all_views[i], REPORT_JSON) && all_views[i] != &view_source)
                 add_view(&plan, all_views[i]);
     if (plan.is_default && (options->format == REPORT_TEXT || options->format == REPORT_JSON))
         EACH_SECTION (section)
@@ -179,6 +190,8 @@ static int check_named(const struct content *content, const char *name, struct e
     const struct view *view = find_view(name, content->options->format);
     if (section_of_view(view) && section_require(content, section_of_view(view), error))
         return -1;
+    if (!is_present(content, view) && view->needs & NEEDS_LOOPS && !content->loops)
+        return error_set(error, "'%s' has no loops: " LOOPS_NEED_CODE, content->path);
     if (!is_present(content, view))
         return error_set(error, "'%s' has nothing for the view '%s'", content->path, name);
     return 0;

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "report/loops/loops.h"
+
 bool sections_are_approximate(const struct profile_analysis *analysis)
 {
     EACH_SECTION (section)
@@ -138,7 +140,8 @@ bool sections_mark(const struct content *content, const struct view *view, struc
     *marks = (struct marks){0};
     ARRAY_EACH (coverage, &content->coverages) {
         if (coverage->section != section_of_view(view) &&
-            !section_addition(coverage->section, view))
+            !section_addition(coverage->section, view) &&
+            !(view->needs & NEEDS_LOOPS && shown_loops_use(coverage->section)))
             continue;
         has_part = true;
         marks->is_estimate |= coverage->is_estimate;

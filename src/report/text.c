@@ -28,24 +28,31 @@ size_t text_page_width(const struct content *content)
     return width < NARROWEST_PAGE ? NARROWEST_PAGE : width < PAGE_WIDTH ? width : PAGE_WIDTH;
 }
 
-bool section_put_text(const struct content *content, FILE *out, const char *format, ...)
+bool text_put_wrapped(const struct content *content, const char *lead, FILE *out,
+                      const char *format, va_list arguments)
 {
     char *text;
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    if (length < 0)
+    if (vasprintf(&text, format, arguments) < 0)
         return false;
     char *safe = printable(text);
     free(text);
+    int indent = (int)strlen(lead);
     for (const char *rest = safe; rest && *rest; rest += strspn(rest, " ")) {
-        size_t line = printable_break(rest, text_page_width(content) - 2);
-        fprintf(out, "  %.*s\n", (int)line, rest);
+        size_t line = printable_break(rest, text_page_width(content) - indent);
+        fprintf(out, "%*s%.*s\n", indent, rest == safe ? lead : "", (int)line, rest);
         rest += line;
     }
     bool written = safe;
     free(safe);
+    return written;
+}
+
+bool section_put_text(const struct content *content, FILE *out, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    bool written = text_put_wrapped(content, "  ", out, format, arguments);
+    va_end(arguments);
     return written;
 }
 
@@ -196,7 +203,7 @@ static bool put_section_view(const struct content *content, const struct view *v
 static bool put_view(const struct content *content, const struct view *view,
                      const struct plan *plan, FILE *out)
 {
-    if (section_of_view(view))
+    if (section_of_view(view) || view->needs & NEEDS_LOOPS)
         return put_section_view(content, view, plan->top, out);
     if (view == &view_totals)
         return put_totals(content, out);
@@ -224,6 +231,8 @@ static void put_hint(const struct content *content, FILE *out)
                 coverage + 1 < content->coverages.items + content->coverages.count
                     ? ", "
                     : ",\n          --by ");
+    if (content->loops)
+        fputs("loops, loop_details, outside_loops,\n          --by ", out);
     if (profile_is_ir(content->profile))
         fputs("types, vectors, terminators, intrinsics,\n          --by ", out);
     fprintf(out, "source, counters%s or modules; --top N; --help\n",

@@ -27,6 +27,10 @@ void text_counter_cells(struct grid *grid, const struct content *content,
 /* A cell that is not a list. The result may point into `figure`. */
 const char *text_of_cell(const struct view_column *column, const struct cell *cell, bool exact,
                          bool full_names, struct figure *figure);
+/* A paragraph of any text, with `lead` before its first line and as many blanks before the others.
+ */
+bool text_put_wrapped(const struct content *content, const char *lead, FILE *out,
+                      const char *format, va_list arguments) __attribute__((format(printf, 4, 0)));
 /* The width that plots and paragraphs may take. */
 size_t text_page_width(const struct content *content);
 

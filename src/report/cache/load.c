@@ -198,10 +198,12 @@ static int load_alike(struct loading *loading, struct error *error)
 {
     const struct content *content = loading->content;
     size_t alike = 0, modelled = 0;
+    if (!(loading->report->processes = calloc(content->profile->processes.count, sizeof(bool))))
+        return error_no_memory(error);
     choose_setup(loading, section_coverage(content, &cache_section));
     cache_choose_columns(loading->report);
     for (int32_t process = 0; (size_t)process < content->profile->processes.count; process++) {
-        alike += is_alike(loading, process);
+        alike += loading->report->processes[process] = is_alike(loading, process);
         modelled += loading->setups[process].level_count > 0;
     }
     if (alike < modelled &&
@@ -240,4 +242,5 @@ void cache_report_release(void *state)
     for (size_t i = 0; i < CACHE_GRAINS; i++)
         place_sums_free(&report->places[i]);
     free(report->sweep_hits);
+    free(report->processes);
 }

@@ -39,6 +39,7 @@ enum { CACHE_GRAINS = PER_INSTRUCTION + 1, CACHE_MOST_COLUMNS = 48 };
 
 struct cache_report {
     struct cache_setup setup;
+    bool *processes; /* those that were modelled so */
     uint64_t totals[CACHE_SUMS];
     struct place_sums places[CACHE_GRAINS];
     struct view_column columns[CACHE_GRAINS][CACHE_MOST_COLUMNS];

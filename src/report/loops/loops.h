@@ -3,7 +3,7 @@
 #pragma once
 
 #include "profile/tables_patterns.h"
-#include "report/view.h"
+#include "report/section.h"
 #include "verdict/judge/judge.h"
 #include "verdict/loops/paths.h"
 
@@ -52,6 +52,7 @@ struct shown_loop {
     const struct loop_object *objects; /* by falling bytes */
     size_t object_count;
     const struct timed_region *region; /* the innermost timed one that holds it, or NULL */
+    double seconds_in_region;
 };
 
 typedef ARRAY(struct shown_loop *) shown_loop_list;
@@ -65,13 +66,14 @@ struct shown_loops {
 
     struct machine machine;
     char machine_text[512]; /* machine_describe() */
+    size_t host_count;      /* `machine` has the threads and the rates of so many together */
     struct uarch *uarch;    /* NULL if the code is not a processor's: nothing is judged then */
     char arch_source[256];  /* why that core: "from --arch", "the profile's host" ... */
 
-    double seconds;                              /* the predicted time of the program's own work */
-    double outside_share;                        /* of code in no loop */
-    bool has_traffic, has_patterns, has_objects; /* which analyses had a part */
-    ARRAY(struct timed_region) regions;          /* like the content's region names */
+    double seconds;       /* the predicted time of the program's own work */
+    double outside_share; /* of code in no loop */
+    bool has_traffic, has_cache, has_patterns, has_objects; /* which analyses had a part */
+    ARRAY(struct timed_region) regions;                     /* like the content's region names */
 
     /* What the above points into. */
     ARRAY(struct judge_site) sites;
@@ -80,7 +82,10 @@ struct shown_loops {
     profile_strings strings;
 };
 
-/* Comes after the sections, and adds notes. */
+#define LOOPS_NEED_CODE                                                                            \
+    "the trace lacks the instructions' encodings, which 'sonde analyze --binary' can supply"
+
+/* Comes after the sections. */
 int shown_loops_load(struct content *content, struct error *error);
 void shown_loops_free(struct shown_loops *loops);
 
@@ -109,6 +114,9 @@ bool shown_loop_lines(const struct shown_loops *loops, const struct shown_loop *
 
 /* Sentences on what the predictions assume for want of an analysis; NULL if there is nothing. */
 const char *shown_loops_assumption(const struct shown_loops *loops);
+
+/* Whether the section has a part in the loops' figures. */
+bool shown_loops_use(const struct section *section);
 
 extern const struct view view_loops, view_outside_loops, view_prediction, view_region_rates;
 extern const struct view view_verdicts, view_loop_details; /* text only */

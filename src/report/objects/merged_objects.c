@@ -5,10 +5,6 @@ struct loader {
     const struct content *content;
     int32_t series_process;
     struct intern texts, object_keys, use_keys;
-    ARRAY(int32_t) objects_of_rows;
-    struct process_rows {
-        size_t first, count; /* in `objects_of_rows` */
-    } * processes;
 };
 
 static int take_setting(void *context, const void *untyped, struct error *error)
@@ -85,10 +81,10 @@ static int take_object(void *context, const void *untyped, struct error *error)
     struct loader *loader = context;
     const struct object_row *row = untyped;
     int32_t number = find_object(loader, row);
-    struct process_rows *rows = &loader->processes[row->process];
+    struct object_rows *rows = &loader->merged->processes[row->process];
     if (rows->count++ == 0)
-        rows->first = loader->objects_of_rows.count;
-    if (number < 0 || !array_push(&loader->objects_of_rows, number))
+        rows->first = loader->merged->objects_of_rows.count;
+    if (number < 0 || !array_push(&loader->merged->objects_of_rows, number))
         return error_no_memory(error);
     struct object_size *size = &loader->merged->objects.items[number].size;
     add_size(&size->allocations, row->allocations);
@@ -135,12 +131,12 @@ static int take_traffic(void *context, const void *untyped, struct error *error)
     struct loader *loader = context;
     struct merged_objects *merged = loader->merged;
     const struct object_traffic_row *row = untyped;
-    const struct process_rows *rows = &loader->processes[row->process];
+    const struct object_rows *rows = &loader->merged->processes[row->process];
     if (row->object >= rows->count)
         return section_damaged(loader->content, "it has traffic of an unknown object", error);
     if (!section_selects_instruction(loader->content, row->instruction))
         return 0;
-    int32_t number = loader->objects_of_rows.items[rows->first + row->object];
+    int32_t number = merged_object_of_row(merged, row);
     struct merged_object *object = &merged->objects.items[number];
     struct object_use *use = find_use(loader, number, row->instruction);
     if (!use)
@@ -180,15 +176,13 @@ static int read_tables(struct loader *loader, const struct section *section, str
 int merged_objects_load(struct merged_objects *merged, const struct content *content,
                         const struct section *section, struct error *error)
 {
-    struct loader loader = {
-        merged, content, section_coverage(content, section)->process,
-        .processes = calloc(content->profile->processes.count + 1, sizeof *loader.processes)};
-    int result = loader.processes ? read_tables(&loader, section, error) : error_no_memory(error);
+    struct loader loader = {merged, content,
+                            .series_process = section_coverage(content, section)->process};
+    merged->processes = calloc(content->profile->processes.count + 1, sizeof *merged->processes);
+    int result = merged->processes ? read_tables(&loader, section, error) : error_no_memory(error);
     intern_free(&loader.texts);
     intern_free(&loader.object_keys);
     intern_free(&loader.use_keys);
-    array_free(&loader.objects_of_rows);
-    free(loader.processes);
     return result;
 }
 
@@ -201,4 +195,6 @@ void merged_objects_free(struct merged_objects *merged)
     }
     array_free(&merged->objects);
     array_free(&merged->uses);
+    array_free(&merged->objects_of_rows);
+    free(merged->processes);
 }

@@ -40,7 +40,19 @@ struct merged_objects {
     uint64_t unowned_in_children; /* accesses to no object, by processes that were forked */
     uint32_t level_count;         /* the most that any process has */
     bool has_mixed_levels;
+
+    ARRAY(int32_t) objects_of_rows;
+    struct object_rows {
+        size_t first, count; /* in `objects_of_rows` */
+    } * processes;
 };
+
+/* For a row that has been loaded. */
+static inline int32_t merged_object_of_row(const struct merged_objects *merged,
+                                           const struct object_traffic_row *row)
+{
+    return merged->objects_of_rows.items[merged->processes[row->process].first + row->object];
+}
 
 int merged_objects_load(struct merged_objects *merged, const struct content *content,
                         const struct section *section, struct error *error);

@@ -113,6 +113,20 @@ static void row_name(struct row *row, const struct content *content,
     free(name);
 }
 
+char *objects_label(const struct content *content, const struct merged_object *object)
+{
+    struct row row = {0};
+    row_name(&row, content, object, 2 * (size_t)LABEL_WIDTH);
+    char *label = row.failed ? NULL : strdup(row.cells.items[0].text);
+    row_free(&row);
+    return label;
+}
+
+const char *objects_kind_name(const struct merged_object *object)
+{
+    return kind_names[object->kind];
+}
+
 /* Fills in LABEL_COLUMNS. */
 static void row_label(struct row *row, const struct content *content,
                       const struct merged_object *object)

@@ -99,6 +99,20 @@ struct host_model host_model_a64(uint32_t midr, bool has_sve)
     return host;
 }
 
+void host_processor_name(char *name, size_t size)
+{
+    unsigned words[13] = {0};
+#if defined(__x86_64__)
+    for (size_t i = 0; i < 12; i += 4)
+        __get_cpuid(0x80000002 + i / 4, &words[i], &words[i + 1], &words[i + 2], &words[i + 3]);
+#endif
+    const char *text = (const char *)words + strspn((const char *)words, " ");
+    size_t length = strlen(text);
+    while (length && text[length - 1] == ' ')
+        length--;
+    snprintf(name, size, "%.*s", (int)length, text);
+}
+
 bool host_model_detect(struct host_model *host)
 {
 #if defined(__x86_64__)

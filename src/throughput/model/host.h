@@ -18,5 +18,8 @@ struct x86_identity {
 struct host_model host_model_x86(const struct x86_identity *identity);
 struct host_model host_model_a64(uint32_t midr, bool has_sve);
 
+/* As /proc/cpuinfo has it for an x86 processor; otherwise empty. */
+void host_processor_name(char *name, size_t size);
+
 /* False if this machine runs neither ISA. */
 bool host_model_detect(struct host_model *host);

@@ -24,6 +24,8 @@ struct loop_view {
 
 /* The port-pressure table, the chains and the verdict. */
 void loop_write_text(const struct loop_view *view, FILE *out);
+/* The same without the heading. */
+void loop_write_analysis(const struct loop_view *view, FILE *out);
 /* Each instruction with its reciprocal throughput and latency. */
 void loop_write_throughputs(const struct loop_view *view, FILE *out);
 

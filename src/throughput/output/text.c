@@ -231,8 +231,13 @@ static void put_conclusion(const struct loop_view *view, FILE *out)
 
 void loop_write_text(const struct loop_view *view, FILE *out)
 {
-    struct layout layout = lay_out(view);
     put_heading(view, out);
+    loop_write_analysis(view, out);
+}
+
+void loop_write_analysis(const struct loop_view *view, FILE *out)
+{
+    struct layout layout = lay_out(view);
     put_table(view, &layout, out);
     put_legend(&layout, out);
     put_chains(view, out);

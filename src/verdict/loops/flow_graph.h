@@ -17,11 +17,11 @@ struct flow_node {
     uint32_t piece; /* the one that ran most */
     uint64_t address;
     uint64_t executions;
-    uint64_t calls;    /* arrivals that were calls of its function */
-    uint64_t landings; /* other jumps from other functions, as by longjmp or an exception */
+    uint64_t calls;        /* arrivals that were calls of its function */
+    uint64_t landings;     /* other jumps from other functions, as by longjmp or an exception */
     uint64_t callee_calls; /* that it makes to `callee` */
-    int32_t callee;                    /* the function that it calls most, or PROFILE_NONE */
-    enum isa_flow flow;                /* of its last instruction */
+    int32_t callee;        /* the function that it calls most, or PROFILE_NONE */
+    enum isa_flow flow;    /* of its last instruction */
 };
 
 struct flow_edge {

@@ -13,7 +13,7 @@ enum { MOST_CANDIDATES = 256, MOST_STEPS = 1024, MOST_ROUNDS = 8 };
 
 struct mark {
     bool is_reached, follows_setjmp;
-    int32_t from;              /* the node that it was reached from, or PROFILE_NONE */
+    int32_t from;               /* the node that it was reached from, or PROFILE_NONE */
     uint64_t missing, landings; /* returns of its call, and arrivals, that have no edge yet */
 };
 
@@ -77,7 +77,8 @@ static struct flow_edge choose_edge(const struct connector *connector, int32_t l
          i < connector->open_calls.count; i++) {
         int32_t call = connector->open_calls.items[i];
         uint64_t missing = connector->marks[call].missing;
-        uint64_t gap = less_or_zero(missing, mark->landings) + less_or_zero(mark->landings, missing);
+        uint64_t gap =
+            less_or_zero(missing, mark->landings) + less_or_zero(mark->landings, missing);
         if (!missing || gap >= least_gap)
             continue;
         int32_t target = mark->follows_setjmp ? find_handler(connector, landing, call) : landing;
@@ -124,7 +125,8 @@ static bool connect_function(struct connector *connector, int32_t first, int32_t
 
 bool flow_landings_connect(struct flow_graph *graph)
 {
-    struct connector connector = {graph, .marks = calloc(graph->nodes.count + 1, sizeof(struct mark))};
+    struct connector connector = {graph,
+                                  .marks = calloc(graph->nodes.count + 1, sizeof(struct mark))};
     const struct flow_node *nodes = graph->nodes.items;
     int32_t count = (int32_t)graph->nodes.count;
     bool has_room = connector.marks;

@@ -62,7 +62,8 @@ static bool cut_block(struct flow_graph *graph, int32_t index, const spots *cuts
         struct spot here = {block->function, 0, block->address + offset};
         if (i > 0)
             cut = find_cut(cuts, cut, here);
-        if (i == 0 || (cut < cuts->count && is_at(&cuts->items[cut], here.function, here.address))) {
+        if (i == 0 ||
+            (cut < cuts->count && is_at(&cuts->items[cut], here.function, here.address))) {
             here.piece = (int32_t)graph->pieces.count;
             if (!array_push(&graph->pieces, (struct flow_piece){0, index, i, 0, offset, 0}) ||
                 !array_push(starts, here))

@@ -14,8 +14,8 @@ struct loop_body {
     int32_t location; /* the profile's, of the back branch; or PROFILE_NONE */
     uint32_t depth;   /* 1 for an outermost loop, 0 outside loops */
     uint32_t end;     /* its inner loops, and theirs, are the bodies after it and before this one */
-    bool is_irreducible;          /* it was entered at more than one place */
-    bool is_dispatch; /* a threaded interpreter, whose iterations are its indirect jumps */
+    bool is_irreducible; /* it was entered at more than one place */
+    bool is_dispatch;    /* a threaded interpreter, whose iterations are its indirect jumps */
     uint64_t entries, iterations; /* outside loops, 0 and the function's calls */
     uint64_t instructions;
 

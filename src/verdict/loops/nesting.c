@@ -1,10 +1,11 @@
 /* Havlak's loop forest, in almost linear time as Ramalingam showed.
  *
  * A depth-first search orders the nodes. An edge to a node that is still open is a back edge, and
- * makes that node a header. Headers are taken in reverse order, so inner loops come first. A loop is
- * what reaches its back edges without leaving the header's subtree; once found, it is collapsed
+ * makes that node a header. Headers are taken in reverse order, so inner loops come first. A loop
+ * is what reaches its back edges without leaving the header's subtree; once found, it is collapsed
  * into its header. So that no edge is looked at twice, each stays hidden until the turn of the
- * lowest common ancestor of its ends. From then on, it lies in every subtree that holds its target. */
+ * lowest common ancestor of its ends. From then on, it lies in every subtree that holds its target.
+ */
 #include "verdict/loops/nesting.h"
 
 enum { NONE = -1 };
@@ -137,9 +138,12 @@ static void find_loops(struct search *search, int32_t *innermost, int32_t *outer
 bool nesting_find(const struct digraph *graph, int32_t *innermost, int32_t *outer)
 {
     size_t count = graph->node_count;
-    struct search search = {graph, calloc(count + 1, sizeof *search.vertices),
+    struct search search = {graph,
+                            calloc(count + 1, sizeof *search.vertices),
                             calloc(graph->starts[count] + 1, sizeof *search.arcs),
-                            calloc(count + 1, sizeof(int32_t)), calloc(count + 1, sizeof(int32_t)), 0};
+                            calloc(count + 1, sizeof(int32_t)),
+                            calloc(count + 1, sizeof(int32_t)),
+                            0};
     bool has_room = search.vertices && search.arcs && search.order && search.pending;
     if (has_room)
         find_loops(&search, innermost, outer);

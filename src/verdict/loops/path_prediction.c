@@ -45,7 +45,8 @@ int loop_path_predict(struct path_prediction *result, const struct uarch *uarch,
     const int32_t *steps = &paths->steps.items[path->first_step];
     size_t start = choose_start(&forest->graph, steps, path->step_count);
     for (size_t i = 0; i < path->step_count; i++)
-        if (append_node(result, uarch, &forest->graph, steps[(start + i) % path->step_count], error))
+        if (append_node(result, uarch, &forest->graph, steps[(start + i) % path->step_count],
+                        error))
             return -1;
     /* Outside a loop, what one run leaves in the registers is not what the next one finds. */
     result->options = (struct prediction_options){

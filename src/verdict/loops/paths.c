@@ -4,7 +4,8 @@
  * out, so a path ends there, and a loop's last round is the same path as the others. A path grows
  * both ways from the vertex with the most instructions left, along the edges with the most runs
  * left, and takes as many runs as all of them have. The profile has no counts of whole paths, so
- * this assumes that the common sides of branches go together; each node still gets its true count. */
+ * this assumes that the common sides of branches go together; each node still gets its true count.
+ */
 #include "verdict/loops/paths.h"
 
 #include "verdict/loops/private.h"
@@ -91,7 +92,8 @@ static bool link_vertices(struct finder *finder)
 }
 
 /* NULL if the path had better end here. */
-static struct link *choose_link(const struct finder *finder, const struct vertex *from, enum way way)
+static struct link *choose_link(const struct finder *finder, const struct vertex *from,
+                                enum way way)
 {
     struct link *best = NULL;
     uint64_t most = from->ends[way];

@@ -1,0 +1,261 @@
+/* What the default text report leads with: a few lines on each hot loop. */
+#include <stdarg.h>
+#include <string.h>
+
+#include "report/loops/private.h"
+#include "report/printable.h"
+
+enum { USUAL_VERDICTS = 5, NAMED_OUTSIDE = 3, NAME_WIDTH = 40, NAME_SIZE = 4 * NAME_WIDTH + 1 };
+
+static const double hot_share = 0.02;
+
+#define FACT "      "
+
+bool loops_put_paragraph(const struct content *content, const char *lead, FILE *out,
+                         const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    bool written = text_put_wrapped(content, lead, out, format, arguments);
+    va_end(arguments);
+    return written;
+}
+
+/* Any text, made fit for a sentence. `kept` holds the result; NULL if memory ran out. */
+static const char *short_name(const struct content *content, const char *name,
+                              profile_strings *kept)
+{
+    char *safe = printable(name);
+    if (!safe || !array_push(kept, safe)) {
+        free(safe);
+        return NULL;
+    }
+    if (!content->options->full_names)
+        shorten_name(safe, NAME_WIDTH);
+    return safe;
+}
+
+bool loops_put_target(const struct content *content, FILE *out)
+{
+    const struct shown_loops *loops = content->loops;
+    const char *assumption = shown_loops_assumption(loops);
+    struct figure hosts =
+        figure_format(loops->host_count > 1 ? "%zu hosts, each " : "", loops->host_count);
+    return loops_put_paragraph(content, "  Machine  ", out, "%s%s", hosts.text,
+                               loops->machine_text) &&
+           loops_put_paragraph(content, "  Core     ", out, "%s, %s (%s)", loops->uarch->name,
+                               loops->uarch->title, loops->arch_source) &&
+           loops_put_paragraph(content, "  Time     ", out, "%s predicted, without system calls%s",
+                               figure_seconds(loops->seconds).text,
+                               tally_has_runtime(&content->tally) ? " or waiting in MPI and OpenMP"
+                                                                  : "") &&
+           (!assumption || loops_put_paragraph(content, "  Note     ", out, "%s", assumption));
+}
+
+static struct figure figure_ratio(double value)
+{
+    return value >= 999.5 ? figure_scaled(value, "") : figure_format("%.3g", value);
+}
+
+static bool put_counts(const struct content *content, const struct shown_loop *loop,
+                       profile_strings *names, FILE *out)
+{
+    const struct judge_evidence *evidence = &loop->evidence;
+    const char *function = short_name(content, loop->function, names);
+    const char *module = short_name(content, basename(loop->module), names);
+    struct figure trips =
+        figure_format(evidence->entries > 1 ? ", %s an entry" : "",
+                      figure_ratio((double)evidence->iterations / (double)evidence->entries).text);
+    struct figure threads = figure_format(evidence->threads >= 1.05 ? ", on %s threads" : "",
+                                          figure_ratio(evidence->threads).text);
+    return function && module &&
+           loops_put_paragraph(
+               content, FACT, out, "In %s: %s %s of %s instructions%s%s.",
+               loop->file ? function : module, figure_scaled((double)evidence->iterations, "").text,
+               loop->body->is_dispatch ? "dispatches" : "iterations",
+               figure_ratio((double)evidence->instructions / (double)evidence->iterations).text,
+               trips.text, threads.text);
+}
+
+static bool put_time(const struct content *content, const struct shown_loop *loop, FILE *out)
+{
+    const struct judge_verdict *verdict = &loop->verdict;
+    bool waits = verdict->seconds > 1.05 * verdict->core_seconds;
+    struct figure in_l1 = figure_format(
+        waits ? " (%s from L1)" : "",
+        figure_ratio(verdict->cycles_per_iteration * verdict->core_seconds / verdict->seconds)
+            .text);
+    return loops_put_paragraph(
+        content, FACT, out, "Bound: %s. Predicted: %s, %s cycles an iteration%s.",
+        judge_bound_names[verdict->bound], figure_seconds(verdict->seconds).text,
+        figure_ratio(verdict->cycles_per_iteration).text, in_l1.text);
+}
+
+static struct figure describe_width(const struct judge_evidence *evidence)
+{
+    if (!evidence->vector_flops)
+        return figure_format("scalar");
+    struct figure share = figure_share(evidence->vector_flops, evidence->flops);
+    return evidence->vector_bits
+               ? figure_format("%s in %u-bit vectors", share.text, evidence->vector_bits)
+               : figure_format("%s in vectors", share.text);
+}
+
+static bool put_roofline(const struct content *content, const struct shown_loop *loop, FILE *out)
+{
+    const struct judge_verdict *verdict = &loop->verdict;
+    if (verdict->roof <= 0)
+        return true;
+    struct figure roof =
+        verdict->roof_level < 0
+            ? figure_format("the peak")
+            : figure_format("the %s roof at %s flops a byte",
+                            machine_level_names[verdict->roof_level],
+                            figure_ratio(verdict->intensity[verdict->roof_level]).text);
+    return loops_put_paragraph(content, FACT, out, "Flops: %s; %s predicted, %.0f%% of %s.",
+                               describe_width(&loop->evidence).text,
+                               figure_scaled(verdict->flop_rate, "flop/s").text,
+                               100 * verdict->flop_rate / verdict->roof, roof.text);
+}
+
+static bool put_callee(const struct content *content, const struct shown_loop *loop,
+                       profile_strings *names, FILE *out)
+{
+    const struct loop_body *body = loop->body;
+    if (body->callee == PROFILE_NONE || body->calls < body->iterations / 10)
+        return true;
+    const char *name =
+        short_name(content, content->profile->functions.items[body->callee].name, names);
+    return name && loops_put_paragraph(
+                       content, FACT, out,
+                       "Calls: %s an iteration, %s %s; these figures leave out the callees.",
+                       figure_ratio((double)body->calls / (double)body->iterations).text,
+                       body->callee_calls == body->calls ? "to" : "most often to", name);
+}
+
+static bool put_native(const struct content *content, const struct shown_loop *loop,
+                       profile_strings *names, FILE *out)
+{
+    const struct timed_region *timed = loop->region;
+    if (!timed)
+        return true;
+    const uint64_t *counts = timed->region->inclusive.values;
+    double bytes = (double)counts[COUNTER_BYTES_LOADED] + (double)counts[COUNTER_BYTES_STORED];
+    const char *name = short_name(content, timed->region->name, names);
+    struct figure flops = figure_format(
+        counts[COUNTER_FLOPS] ? "%s and " : "",
+        figure_scaled((double)counts[COUNTER_FLOPS] / timed->native_seconds, "flop/s").text);
+    return name &&
+           loops_put_paragraph(
+               content, FACT, out,
+               "Native: region '%s' took %s (predicted: %s, %.0f%% of it here), and achieved %s%s.",
+               name, figure_seconds(timed->native_seconds).text,
+               figure_seconds(timed->predicted_seconds).text,
+               100 * loop->seconds_in_region / timed->predicted_seconds, flops.text,
+               figure_scaled(bytes / timed->native_seconds, "B/s").text);
+}
+
+static bool put_remarks(const struct content *content, const char *label,
+                        const struct judge_remark *remarks, size_t count, FILE *out)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!loops_put_paragraph(content, FACT, out, "%s: %s", label, remarks[i].text))
+            return false;
+    return true;
+}
+
+bool loops_put_verdict(const struct content *content, const struct shown_loop *loop, FILE *out)
+{
+    struct judge_words words;
+    profile_strings names = {0};
+    shown_loop_explain(content->loops, loop, &words);
+    bool written =
+        loops_put_paragraph(content, figure_format("%3zu ", loop->number).text, out, "%s.",
+                            words.sentence) &&
+        put_counts(content, loop, &names, out) && put_time(content, loop, out) &&
+        put_roofline(content, loop, out) && put_callee(content, loop, &names, out) &&
+        put_native(content, loop, &names, out) &&
+        (!loop->is_traffic_scaled ||
+         loops_put_paragraph(
+             content, FACT, out,
+             "Caveat: Its misses are scaled from the accesses that were analysed.")) &&
+        (loop->verdict.knows_traffic || !content->loops->has_traffic ||
+         loops_put_paragraph(
+             content, FACT, out,
+             "Caveat: The analyses did not see it, so its accesses are taken to hit L1.")) &&
+        put_remarks(content, "Caveat", words.caveats, words.caveat_count, out) &&
+        put_remarks(content, "Advice", words.advice, words.advice_count, out);
+    profile_strings_free(&names);
+    return written;
+}
+
+static bool put_outside(const struct content *content, FILE *out)
+{
+    const shown_loop_list *outside = &content->loops->outside;
+    profile_strings names = {0};
+    char list[NAMED_OUTSIDE * 2 * NAME_SIZE] = "";
+    bool written = true;
+    for (size_t i = 0; written && i < NAMED_OUTSIDE && i < outside->count; i++) {
+        const struct shown_loop *code = outside->items[i];
+        if (code->share < hot_share)
+            break;
+        const char *name = short_name(content, code->function, &names);
+        written = name;
+        snprintf(list + strlen(list), sizeof list - strlen(list), "%s %.*s (%s, %s call%s)",
+                 i ? "," : ", most of all in", NAME_SIZE, name ?: "",
+                 figure_percent(code->share).text,
+                 figure_scaled((double)code->body->iterations, "").text,
+                 code->body->iterations == 1 ? "" : "s");
+    }
+    written =
+        written && section_put_text(content, out, "Code outside loops has %s of predicted time%s.",
+                                    figure_percent(content->loops->outside_share).text, list);
+    profile_strings_free(&names);
+    return written;
+}
+
+static bool put_rest(const struct content *content, size_t shown, FILE *out)
+{
+    const shown_loop_list *list = &content->loops->loops;
+    size_t count = 0;
+    double share = 0;
+    for (; shown + count < list->count && loop_is_timed(list->items[shown + count]); count++)
+        share += list->items[shown + count]->share;
+    if (!count)
+        return shown || section_put_text(content, out, "No loop ran.");
+    return section_put_text(content, out, "%s %sloop%s %s of predicted time%s (--by loops).",
+                            figure_exact(count).text, shown ? "more " : "",
+                            count == 1 ? " has" : "s have", figure_percent(share).text,
+                            shown ? "" : ", and none is hot");
+}
+
+static bool put_verdicts(const struct content *content, size_t top, FILE *out)
+{
+    if (!content->loops)
+        return section_put_text(content, out, "Unknown: " LOOPS_NEED_CODE ".");
+    if (!content->loops->uarch)
+        return section_put_text(content, out,
+                                "LLVM IR has no cycles, so loops are ranked by instructions.") &&
+               view_loops.put_text(content, top, out);
+    const shown_loop_list *list = &content->loops->loops;
+    bool is_brief = !content->options->top, written = loops_put_target(content, out);
+    top = is_brief && !content->options->views.count ? USUAL_VERDICTS : top;
+    size_t shown = 0;
+    for (; written && shown < top && shown < list->count; shown++) {
+        const struct shown_loop *loop = list->items[shown];
+        if (!loop_is_timed(loop) || (is_brief && loop->share < hot_share))
+            break;
+        fputc('\n', out);
+        written = loops_put_verdict(content, loop, out);
+    }
+    fputc('\n', out);
+    return written && put_rest(content, shown, out) && put_outside(content, out);
+}
+
+const struct view view_verdicts = {
+    .name = "verdicts",
+    .title = "Hot loops",
+    .needs = NEEDS_LOOPS,
+    .only = IN_TEXT,
+    .put_text = put_verdicts,
+};
