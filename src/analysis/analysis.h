@@ -17,6 +17,7 @@ enum analysis_needs {
     NEEDS_FUNCTIONS = 4,
     NEEDS_WORK = 8,
     NEEDS_ACCESSES = 16, /* without these, the analysis has nothing to say */
+    NEEDS_LOCALS = 32,   /* NOTICE_LOCAL */
 };
 
 struct analysis_option {
@@ -62,7 +63,9 @@ struct analysis {
     /* Refuses impossible settings before the run, and fills in those left open. May be NULL. */
     int (*settle)(void *settings, const struct analysis_common *common, struct error *error);
     unsigned needs;
+    unsigned (*further_needs)(const void *settings); /* may be NULL */
     bool needs_host;
+    bool is_apart; /* --all does not choose it */
     /* If set, that analysis is chosen too. It takes each piece just before this one does. */
     const struct analysis *follows;
 
@@ -96,7 +99,8 @@ static inline unsigned analysis_needs_with(const struct analysis *analysis, cons
 {
     bool counts_accesses =
         analysis->interval_rule && analysis->interval_rule(settings).counts_accesses;
-    return analysis->needs | (counts_accesses ? NEEDS_ACCESSES : 0);
+    return analysis->needs | (analysis->further_needs ? analysis->further_needs(settings) : 0) |
+           (counts_accesses ? NEEDS_ACCESSES : 0);
 }
 
 /* Gives `take` the loop as stretches, until it returns false. */

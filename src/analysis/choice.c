@@ -32,7 +32,7 @@ static int take_all(void *choice, const char *text, struct error *error)
 {
     (void)text;
     for (int index = 0; all_analyses[index]; index++)
-        if (choose(choice, all_analyses[index], error))
+        if (!all_analyses[index]->is_apart && choose(choice, all_analyses[index], error))
             return -1;
     return 0;
 }

@@ -235,7 +235,7 @@ static void add_memory_analyses(const struct byfl_options *options, struct byfl_
     if (forgets(options))
         add(words, "--reuse-window=%" PRIu64, options->max_rdist);
     if (flags & BYFL_STRIDES)
-        add(words, "--pattern-sites=0 --pattern-stack");
+        add(words, "--pattern-sites=0 --word-strides");
     if (flags & BYFL_DATA_STRUCTS)
         add(words, "--object-records");
     if (flags & BYFL_CACHE_MODEL)

@@ -6,6 +6,19 @@
 
 enum { HELP_COLUMN = 31, HELP_WIDTH = 100, MOST_NAME_BYTES = 32 };
 
+/* The abbreviations of all other options were in use before these came. */
+static const char *const latest_names[] = {
+    "block-rows",  "footprint-sites", "max-block-rows", "merge-blocks", "object-records",
+    "path-blocks", "path-footprint",  "reuse-shared",   "reuse-window", "word-strides"};
+
+static bool is_latest(const char *name)
+{
+    for (size_t at = 0; at < LENGTH_OF(latest_names); at++)
+        if (strcmp(name, latest_names[at]) == 0)
+            return true;
+    return false;
+}
+
 static size_t count_starting_with(const struct option *options, size_t count, const char *prefix,
                                   size_t length)
 {
@@ -21,40 +34,51 @@ static bool has_name(const struct option *options, size_t count, const char *nam
 }
 
 /* Gives each abbreviation that later options have made ambiguous an entry of its own, since an
- * exact match wins. `names` has room for theirs. */
+ * exact match wins. The entries go after the first `*end`, and `names` has room for one name for
+ * each entry. */
 static void keep_abbreviations(struct option *options, size_t count, size_t released_count,
-                               char (*names)[MOST_NAME_BYTES])
+                               size_t *end, char (*names)[MOST_NAME_BYTES])
 {
-    struct option *added = options + count;
     for (const struct option *old = options; old < options + released_count && old->name; old++) {
         for (size_t length = 1; length < strlen(old->name) && length < MOST_NAME_BYTES; length++) {
-            snprintf(*names, MOST_NAME_BYTES, "%.*s", (int)length, old->name);
-            if (count_starting_with(options, released_count, *names, length) == 1 &&
-                count_starting_with(options, count, *names, length) > 1 &&
-                !has_name(options, count, *names))
-                *added++ = (struct option){*names++, old->has_arg, old->flag, old->val};
+            char *name = names[*end];
+            snprintf(name, MOST_NAME_BYTES, "%.*s", (int)length, old->name);
+            if (count_starting_with(options, released_count, name, length) == 1 &&
+                count_starting_with(options, count, name, length) > 1 &&
+                !has_name(options, *end, name))
+                options[(*end)++] = (struct option){name, old->has_arg, old->flag, old->val};
         }
     }
+}
+
+/* Returns the new count. */
+static size_t add_analyses(struct option *options, size_t count, bool latest)
+{
+    struct choice_option option;
+    for (int number = 0; choice_option(number, &option); number++)
+        if (is_latest(option.name) == latest)
+            options[count++] =
+                (struct option){option.name, option.argument ? required_argument : no_argument,
+                                NULL, ANALYSIS_OPTION_FIRST + number};
+    return count;
 }
 
 struct option *analysis_options_join(const struct option *own, size_t released_count)
 {
     struct choice_option option;
-    size_t own_count = 0, added_count = 0, spare_count = 1;
+    size_t own_count = 0, room = 1;
     for (; own[own_count].name; own_count++)
-        spare_count += own_count < released_count ? strlen(own[own_count].name) : 0;
-    while (choice_option(added_count, &option))
-        added_count++;
-    size_t count = own_count + added_count, room = count + spare_count;
-    struct option *options = calloc(1, room * sizeof *options + spare_count * MOST_NAME_BYTES);
+        room += strlen(own[own_count].name);
+    for (size_t number = 0; choice_option(number, &option); number++)
+        room += strlen(option.name);
+    struct option *options = calloc(room, sizeof *options + MOST_NAME_BYTES);
     if (!options)
         return NULL;
     memcpy(options, own, own_count * sizeof *own);
-    for (int number = 0; choice_option(number, &option); number++)
-        options[own_count + number] =
-            (struct option){option.name, option.argument ? required_argument : no_argument, NULL,
-                            ANALYSIS_OPTION_FIRST + number};
-    keep_abbreviations(options, count, released_count, (void *)(options + room));
+    size_t earlier_count = add_analyses(options, own_count, false);
+    size_t count = add_analyses(options, earlier_count, true), end = count;
+    keep_abbreviations(options, count, released_count, &end, (void *)(options + room));
+    keep_abbreviations(options, count, earlier_count, &end, (void *)(options + room));
     return options;
 }
 

@@ -179,7 +179,11 @@ static int take_sweep_ways(void *context, const char *text, struct error *error)
 {
     struct cache_settings *settings = context;
     settings->sweeps = true;
-    return take_count(text, CACHE_MOST_WAYS, &settings->sweep_ways, error);
+    settings->sweeps_all_ways = strcasecmp(text, "all") == 0;
+    settings->sweep_ways = CACHE_MOST_WAYS;
+    return settings->sweeps_all_ways
+               ? 0
+               : take_count(text, CACHE_MOST_WAYS, &settings->sweep_ways, error);
 }
 
 const struct cache_settings cache_default_settings = {
@@ -192,6 +196,6 @@ const struct analysis_option cache_options[] = {
     {"share", "N", "N ranks share the shared levels, so each gets 1/N of them [1]", take_share},
     {"cache-sweep", NULL, "also give the misses of one cache of 1, 2, 4... sets [off]", take_sweep},
     {"sweep-set-bits", "S", "sweep up to 2^(S-1) sets [16]", take_sweep_set_bits},
-    {"sweep-ways", "N", "sweep up to N ways [32]", take_sweep_ways},
+    {"sweep-ways", "N", "sweep up to N ways, or all [32]", take_sweep_ways},
     {0},
 };

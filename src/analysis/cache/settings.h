@@ -16,7 +16,7 @@ struct cache_settings {
     uint32_t level_count;
     uint32_t line_bytes; /* 0 if left open */
     uint32_t share;
-    bool sweeps;
+    bool sweeps, sweeps_all_ways;
     uint32_t sweep_set_bits, sweep_ways;
 
     /* The rest is filled in by settling. */

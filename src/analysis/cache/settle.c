@@ -111,7 +111,8 @@ int cache_settle(void *context, const struct analysis_common *common, struct err
             return -1;
     if (divide_shared_levels(settings, error))
         return -1;
-    if ((uint64_t)settings->sweep_ways << settings->sweep_set_bits > MOST_SWEEP_LINES)
+    if (!settings->sweeps_all_ways &&
+        (uint64_t)settings->sweep_ways << settings->sweep_set_bits > MOST_SWEEP_LINES)
         return error_set(error, "the sweep is too large: --sweep-ways times 2^S may be at most %d",
                          MOST_SWEEP_LINES);
     return 0;

@@ -3,13 +3,17 @@
  * Doubling the sets splits each in two, so a line can only come nearer to the front. If it is first
  * with some number of sets, it is first with all greater ones, and those are not looked at. The
  * rest are visited from many sets to few: each search starts at the depth where the last one ended,
- * and after one has failed there are no more. */
+ * and after one has failed there are no more.
+ *
+ * With --sweep-ways all, deep_sets.c takes the place of those lists. */
 #include "analysis/cache/sweep.h"
 
 #include <string.h>
 
 #include "analysis/address_map.h"
+#include "analysis/cache/deep_sets.h"
 #include "analysis/cache/lines.h"
+#include "profile/tables_details.h"
 
 enum { LEAF_BITS = 8 };
 
@@ -17,6 +21,11 @@ enum { LEAF_BITS = 8 };
 struct history {
     uint64_t *sets;           /* those of 2^n sets start at the 2^nth; a line is kept plus one */
     struct address_map users; /* by line: the last thread to touch it, plus one */
+
+    /* With all ways, in place of `sets`. */
+    struct deep_sets deep;
+    struct address_map numbers; /* by line, from 1 */
+    uint32_t line_count;
 };
 
 struct depth_hits {
@@ -34,8 +43,9 @@ struct cache_sweep {
     TABLE(struct history) threads;
 
     uint64_t accesses, private_cold, shared_cold;
+    bool has_all_ways;
     /* By set bits, then depth. */
-    struct depth_hits *hits;
+    TABLE(struct depth_hits) hits[CACHE_MOST_SET_BITS];
     /* Hits at the front with this and every greater number of set bits. */
     struct depth_hits first_from[CACHE_MOST_SET_BITS + 1];
 };
@@ -45,25 +55,32 @@ static size_t history_bytes(const struct cache_sweep *sweep)
     return (sweep->ways * sizeof(uint64_t)) << sweep->set_bits;
 }
 
-static size_t hits_bytes(const struct cache_sweep *sweep)
+static bool is_open(const struct history *history)
 {
-    return sizeof(struct depth_hits) * sweep->set_bits * sweep->ways;
+    return history->sets || history->deep.budget;
 }
 
 static bool open_history(const struct cache_sweep *sweep, struct history *history)
 {
-    if (!history->sets) {
-        address_map_init(&history->users, sweep->budget, sizeof(uint32_t), LEAF_BITS);
+    if (is_open(history))
+        return true;
+    address_map_init(&history->users, sweep->budget, sizeof(uint32_t), LEAF_BITS);
+    address_map_init(&history->numbers, sweep->budget, sizeof(uint32_t), LEAF_BITS);
+    if (sweep->has_all_ways)
+        history->deep = (struct deep_sets){sweep->budget, .set_bits = sweep->set_bits};
+    else
         history->sets = budget_take(sweep->budget, history_bytes(sweep));
-    }
-    return history->sets;
+    return is_open(history);
 }
 
 static void free_history(const struct cache_sweep *sweep, struct history *history)
 {
     budget_give_back(sweep->budget, history->sets, history_bytes(sweep));
+    if (history->deep.budget)
+        deep_sets_free(&history->deep);
     address_map_free(&history->users);
-    history->sets = NULL;
+    address_map_free(&history->numbers);
+    *history = (struct history){0};
 }
 
 struct cache_sweep *cache_sweep_create(const struct cache_settings *settings, struct budget *budget)
@@ -75,8 +92,11 @@ struct cache_sweep *cache_sweep_create(const struct cache_settings *settings, st
     sweep->set_bits = settings->sweep_set_bits;
     sweep->ways = settings->sweep_ways;
     sweep->line_bits = __builtin_ctz(settings->line_bytes);
-    sweep->hits = budget_take(budget, hits_bytes(sweep));
-    if (sweep->hits)
+    sweep->has_all_ways = settings->sweeps_all_ways;
+    bool has_memory = true;
+    for (unsigned bits = 0; has_memory && bits < sweep->set_bits; bits++)
+        has_memory = table_reserve(budget, &sweep->hits[bits], sweep->ways);
+    if (has_memory)
         return sweep;
     cache_sweep_destroy(sweep);
     return NULL;
@@ -90,7 +110,8 @@ void cache_sweep_destroy(struct cache_sweep *sweep)
         free_history(sweep, &sweep->threads.items[i]);
     free_history(sweep, &sweep->shared);
     table_free(sweep->budget, &sweep->threads);
-    budget_give_back(sweep->budget, sweep->hits, hits_bytes(sweep));
+    for (unsigned bits = 0; bits < sweep->set_bits; bits++)
+        table_free(sweep->budget, &sweep->hits[bits]);
     budget_give_back(sweep->budget, sweep, sizeof *sweep);
 }
 
@@ -121,10 +142,38 @@ static void move_to_fronts(struct cache_sweep *sweep, const struct history *hist
         while (depth < ways && set[depth] != line + 1)
             depth++;
         if (depth < ways)
-            add_hits(&sweep->hits[bits * ways + depth], hit);
+            add_hits(&sweep->hits[bits].items[depth], hit);
         memmove(set + 1, set, (depth < ways ? depth : ways - 1) * sizeof *set);
         set[0] = line + 1;
     }
+}
+
+static bool move_deep(struct cache_sweep *sweep, struct history *history, uint64_t line,
+                      bool is_cold, struct depth_hits hit)
+{
+    uint32_t *number = address_map_get(&history->numbers, line), depths[CACHE_MOST_SET_BITS];
+    unsigned first_bits;
+    if (number && is_cold)
+        *number = ++history->line_count;
+    if (!number ||
+        !deep_sets_touch(&history->deep, line, *number - 1, is_cold, depths, &first_bits))
+        return false;
+    add_hits(&sweep->first_from[first_bits], hit);
+    for (unsigned bits = 0; !is_cold && bits < first_bits; bits++) {
+        if (!table_reserve(sweep->budget, &sweep->hits[bits], (size_t)depths[bits] + 1))
+            return false;
+        add_hits(&sweep->hits[bits].items[depths[bits]], hit);
+    }
+    return true;
+}
+
+static bool move(struct cache_sweep *sweep, struct history *history, uint64_t line, bool is_cold,
+                 struct depth_hits hit)
+{
+    if (sweep->has_all_ways)
+        return move_deep(sweep, history, line, is_cold, hit);
+    move_to_fronts(sweep, history, line, is_cold, hit);
+    return true;
 }
 
 static bool touch(struct cache_sweep *sweep, struct history *own, uint64_t line)
@@ -136,10 +185,10 @@ static bool touch(struct cache_sweep *sweep, struct history *own, uint64_t line)
     sweep->accesses++;
     sweep->shared_cold += !*user;
     sweep->private_cold += !*own_user;
-    move_to_fronts(sweep, &sweep->shared, line, !*user,
-                   (struct depth_hits){!own, 1, *user != sweep->thread + 1});
-    if (own)
-        move_to_fronts(sweep, own, line, !*own_user, (struct depth_hits){.private_hits = 1});
+    if (!move(sweep, &sweep->shared, line, !*user,
+              (struct depth_hits){!own, 1, *user != sweep->thread + 1}) ||
+        (own && !move(sweep, own, line, !*own_user, (struct depth_hits){.private_hits = 1})))
+        return false;
     *user = *own_user = sweep->thread + 1;
     return true;
 }
@@ -163,22 +212,30 @@ bool cache_sweep_take_stretch(void *context, const struct trace_stretch *stretch
     return true;
 }
 
-static bool copy_history(const struct cache_sweep *sweep, struct history *to,
-                         const struct history *from)
+static bool copy_map(struct address_map *to, const struct address_map *from)
 {
-    if (!from->sets)
-        return true;
-    if (!open_history(sweep, to))
-        return false;
-    memcpy(to->sets, from->sets, history_bytes(sweep));
-    for (size_t i = 0; i < from->users.leaf_count; i++) {
-        const struct address_leaf *leaf = &from->users.leaves.items[i];
-        void *items = address_map_leaf(&to->users, leaf->first_key);
+    for (size_t i = 0; i < from->leaf_count; i++) {
+        const struct address_leaf *leaf = &from->leaves.items[i];
+        void *items = address_map_leaf(to, leaf->first_key);
         if (!items)
             return false;
         memcpy(items, leaf->items, sizeof(uint32_t) << LEAF_BITS);
     }
     return true;
+}
+
+static bool copy_history(const struct cache_sweep *sweep, struct history *to,
+                         const struct history *from)
+{
+    if (!is_open(from))
+        return true;
+    if (!open_history(sweep, to))
+        return false;
+    if (to->sets && from->sets)
+        memcpy(to->sets, from->sets, history_bytes(sweep));
+    to->line_count = from->line_count;
+    return copy_map(&to->users, &from->users) && copy_map(&to->numbers, &from->numbers) &&
+           deep_sets_copy(&to->deep, &from->deep);
 }
 
 bool cache_sweep_take_event(struct cache_sweep *sweep, const struct trace_event *event)
@@ -201,16 +258,20 @@ int cache_sweep_collect(const struct cache_sweep *sweep, struct findings *findin
     struct depth_hits first = {0};
     for (unsigned bits = 0; bits < sweep->set_bits; bits++) {
         add_hits(&first, sweep->first_from[bits]);
-        for (unsigned depth = 0; depth < sweep->ways; depth++) {
-            struct depth_hits hits = depth ? sweep->hits[bits * sweep->ways + depth] : first;
+        for (unsigned depth = 0; depth < sweep->hits[bits].capacity; depth++) {
+            struct depth_hits hits = depth ? sweep->hits[bits].items[depth] : first;
             struct cache_depth_row row = {
                 0, bits, depth + 1, hits.private_hits, hits.shared_hits, hits.remote_hits};
             if ((hits.private_hits || hits.shared_hits) &&
-                findings_add(findings, &cache_depths_table, &row, error))
+                findings_add(findings,
+                             depth < CACHE_MOST_WAYS ? &cache_depths_table : &cache_deep_hits_table,
+                             &row, error))
                 return -1;
         }
     }
     struct cache_sweep_row row = {
         0, sweep->set_bits, sweep->ways, sweep->accesses, sweep->private_cold, sweep->shared_cold};
+    if (sweep->has_all_ways && findings_add(findings, &cache_deep_sweeps_table, &row, error))
+        return -1;
     return findings_add(findings, &cache_sweeps_table, &row, error);
 }

@@ -12,7 +12,6 @@
 #include "analysis/call_paths/code_role.h"
 #include "analysis/call_paths/path_tree.h"
 #include "analysis/call_stack.h"
-#include "analysis/choice.h"
 
 enum arrival {
     ARRIVAL_NONE, /* the last block tells how control went on */
@@ -41,6 +40,7 @@ struct call_paths {
     struct analysis_context context;
     struct call_stacks stacks;
     struct path_tree tree;
+    struct path_details *details; /* or NULL */
     uint32_t block_count;
     TABLE(struct block_facts) blocks;
     TABLE(uint8_t) function_roles;
@@ -287,14 +287,21 @@ static bool take_stretch(void *state, const struct trace_stretch *stretch)
         node->work = sum;
         paths->thread.last_block = step[-1].block + 1;
         steps_left = end - step;
+        if (paths->details &&
+            !path_details_take_steps(paths->details, stretch, step - stretch->steps,
+                                     paths->stacks.running.mark >> ARRIVAL_BITS))
+            return false;
     }
     add_extras(&paths->thread.unsettled, extra, extras_end, UINT32_MAX);
-    return true;
+    return !paths->details || path_details_end_stretch(paths->details, stretch,
+                                                       paths->stacks.running.mark >> ARRIVAL_BITS);
 }
 
 static bool take_loop(void *state, const struct trace_loop *loop)
 {
     struct call_paths *paths = state;
+    if (paths->details)
+        return loop_expand(loop, state, take_stretch);
     struct trace_work total = {0};
     trace_work_add(&total, &loop->work, loop->iterations);
     struct path_work work = path_work_of((uint64_t)loop->period * loop->iterations, &total);
@@ -320,7 +327,8 @@ static bool take_event(void *state, const struct trace_event *event)
     if (switches && !table_reserve(paths->context.budget, &paths->threads,
                                    (size_t)(old > event->thread ? old : event->thread) + 1))
         return false;
-    if (!call_stacks_take_event(&paths->stacks, event))
+    if (!call_stacks_take_event(&paths->stacks, event) ||
+        (paths->details && !path_details_take_event(paths->details, event)))
         return false;
     if (switches) {
         paths->threads.items[old] = paths->thread;
@@ -335,7 +343,8 @@ static bool grow(void *state, const struct trace_sizes *sizes)
     struct call_paths *paths = state;
     const struct trace_code *code = paths->context.code;
     if (!table_reserve(paths->context.budget, &paths->blocks, sizes->blocks) ||
-        !table_reserve(paths->context.budget, &paths->function_roles, sizes->functions))
+        !table_reserve(paths->context.budget, &paths->function_roles, sizes->functions) ||
+        (paths->details && !path_details_grow(paths->details, sizes)))
         return false;
     for (uint32_t i = paths->block_count; i < sizes->blocks; i++)
         paths->blocks.items[i] = (struct block_facts){
@@ -353,19 +362,22 @@ static int collect(void *state, uint64_t time, struct findings *findings, struct
     settle(paths, &paths->thread, paths->stacks.running.mark);
     for (size_t i = 0; i < paths->threads.capacity && i < paths->stacks.threads.capacity; i++)
         settle(paths, &paths->threads.items[i], paths->stacks.threads.items[i].mark);
-    return path_tree_store(&paths->tree, paths->context.code, findings, error);
+    return path_tree_store(&paths->tree, paths->context.code, paths->details, findings, error);
 }
 
 static void *create(const struct analysis_context *context)
 {
     const struct call_paths_settings *settings = context->settings;
     struct call_paths *paths = budget_take(context->budget, sizeof *paths);
-    if (paths) {
-        paths->context = *context;
-        paths->stacks.budget = paths->tree.budget = context->budget;
-        paths->tree.max_paths = settings->max_paths;
-    }
-    return paths;
+    if (!paths)
+        return NULL;
+    paths->context = *context;
+    paths->stacks.budget = paths->tree.budget = context->budget;
+    paths->tree.max_paths = settings->max_paths;
+    if (!settings->keeps_blocks || (paths->details = path_details_create(&paths->context)))
+        return paths;
+    budget_give_back(context->budget, paths, sizeof *paths);
+    return NULL;
 }
 
 static void destroy(void *state)
@@ -374,29 +386,21 @@ static void destroy(void *state)
     struct budget *budget = paths->context.budget;
     call_stacks_free(&paths->stacks);
     path_tree_free(&paths->tree);
+    path_details_destroy(paths->details);
     table_free(budget, &paths->blocks);
     table_free(budget, &paths->function_roles);
     table_free(budget, &paths->threads);
     budget_give_back(budget, paths, sizeof *paths);
 }
 
-static int take_max_paths(void *settings, const char *text, struct error *error)
-{
-    return option_count(text, 1, PATH_MOST_NODES,
-                        &((struct call_paths_settings *)settings)->max_paths, error);
-}
-
 const struct analysis call_paths_analysis = {
     .name = "call-paths",
     .help = "inclusive and exclusive counts by call path",
-    .options =
-        (const struct analysis_option[]){{"max-paths", "N",
-                                          "paths that are told apart in a process [1,000,000]",
-                                          take_max_paths},
-                                         {0}},
+    .options = call_paths_options,
     .settings_size = sizeof(struct call_paths_settings),
     .default_settings = &(const struct call_paths_settings){.max_paths = 1000000},
     .needs = NEEDS_TRANSFERS | NEEDS_FUNCTIONS | NEEDS_WORK,
+    .further_needs = call_paths_further_needs,
     .create = create,
     .destroy = destroy,
     .grow = grow,

@@ -172,7 +172,8 @@ static struct call_path_row row_of(const struct path_tree *tree, const struct tr
 }
 
 int path_tree_store(const struct path_tree *tree, const struct trace_code *code,
-                    struct findings *findings, struct error *error)
+                    const struct path_details *details, struct findings *findings,
+                    struct error *error)
 {
     /* First whether each node is kept, and then its row. */
     int32_t *rows = calloc((size_t)tree->count + 1, sizeof *rows), row_count = 0;
@@ -184,12 +185,16 @@ int path_tree_store(const struct path_tree *tree, const struct trace_code *code,
     rows[PATH_ROOT] = PROFILE_NONE;
     int result = 0;
     for (uint32_t path = 1; result == 0 && path < tree->count; path++) {
-        if (!rows[path])
+        if (!rows[path]) {
+            rows[path] = PROFILE_NONE;
             continue;
+        }
         struct call_path_row row = row_of(tree, code, path, rows[tree->nodes.items[path].parent]);
         rows[path] = row_count++;
         result = findings_add(findings, &call_paths_table, &row, error);
     }
+    if (result == 0 && details)
+        result = path_details_store(details, rows, findings, error);
     free(rows);
     return result;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/budget.h"
+#include "analysis/call_paths/path_details.h"
 #include "profile/findings.h"
 #include "stream/trace.h"
 
@@ -61,6 +62,7 @@ void path_tree_free(struct path_tree *tree);
 uint32_t path_tree_move(struct path_tree *tree, uint32_t from, enum path_move move,
                         uint32_t function);
 
-/* Stores the paths that have any counts, or lead to some. */
+/* Stores the paths that have any counts, or lead to some. `details` may be NULL. */
 int path_tree_store(const struct path_tree *tree, const struct trace_code *code,
-                    struct findings *findings, struct error *error);
+                    const struct path_details *details, struct findings *findings,
+                    struct error *error);

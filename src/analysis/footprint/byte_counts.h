@@ -68,6 +68,22 @@ bool byte_counts_add(struct byte_counts *counts, uint32_t owner, uint64_t addres
 bool byte_counts_add_span(struct byte_counts *counts, uint32_t owner, struct lane_span span,
                           uint64_t times);
 
+/* One access of the stream. `active` is its entry in `holes`, if it has one. */
+static inline bool byte_counts_add_access(struct byte_counts *counts, uint32_t owner,
+                                          uint64_t address, uint32_t shape, uint64_t active)
+{
+    if (!(shape & SHAPE_HOLES))
+        return byte_counts_add(counts, owner, address, shape_size(shape), 1);
+    while (active) {
+        uint64_t rest = active & (active + (active & -active)), run = active ^ rest;
+        if (!byte_counts_add(counts, owner, address + __builtin_ctzll(run),
+                             __builtin_popcountll(run), 1))
+            return false;
+        active = rest;
+    }
+    return true;
+}
+
 /* Accesses of a stretch. */
 struct access_batch {
     const uint64_t *addresses;

@@ -188,14 +188,29 @@ static bool read_all(struct reader *reader, const struct address_leaf *leaves, s
     return true;
 }
 
-bool byte_census_take(struct byte_census *census, const struct byte_counts *counts)
+/* Returns how many are kept. */
+static size_t keep_chosen(struct address_leaf *leaves, size_t count, const bool *is_chosen)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t owner = leaves[i].first_key >> GROUP_PAGE_BITS;
+        if (!is_chosen ||
+            (owner >= FIRST_FUNCTION_OWNER && is_chosen[owner - FIRST_FUNCTION_OWNER]))
+            leaves[kept++] = leaves[i];
+    }
+    return kept;
+}
+
+bool byte_census_take(struct byte_census *census, const struct byte_counts *counts,
+                      const bool *is_chosen)
 {
     struct reader *reader = calloc(1, sizeof *reader);
     if (!reader)
         return false;
     reader->census = census;
     struct address_leaf *leaves = address_map_sorted_leaves(&counts->sheets);
-    bool is_read = leaves && read_all(reader, leaves, counts->sheets.leaf_count);
+    bool is_read = leaves && read_all(reader, leaves,
+                                      keep_chosen(leaves, counts->sheets.leaf_count, is_chosen));
     free(leaves);
     array_free(&reader->page);
     array_free(&reader->next_page);

@@ -10,6 +10,8 @@ struct byte_census {
     ARRAY(struct byte_group) groups; /* by rising count, from 1 */
 };
 
-/* Takes its memory from malloc. False if that ran out. */
-bool byte_census_take(struct byte_census *census, const struct byte_counts *counts);
+/* Takes its memory from malloc. False if that ran out. `is_chosen` is NULL, or says by a function's
+ * number whether to read it; the groups' bytes are then right, but not their counts. */
+bool byte_census_take(struct byte_census *census, const struct byte_counts *counts,
+                      const bool *is_chosen);
 void byte_census_free(struct byte_census *census);

@@ -3,7 +3,12 @@
 #include "analysis/bit_tuning.h"
 #include "analysis/footprint/census.h"
 #include "analysis/footprint/loop_counts.h"
+#include "analysis/footprint/site_bytes.h"
 #include "profile/packed.h"
+
+struct footprint_settings {
+    bool has_sites;
+};
 
 struct footprint_state {
     struct byte_counts counts;
@@ -13,14 +18,18 @@ struct footprint_state {
     bool is_tuned;
     bool lacks_repeats; /* memory ran out while they were counted */
     uint32_t site_count;
-    TABLE(uint32_t) owners; /* of each site's sheets */
+    TABLE(uint32_t) owners;   /* of each site's sheets */
+    struct site_bytes *sites; /* NULL without --footprint-sites */
 };
 
 static void *create(const struct analysis_context *context)
 {
     struct footprint_state *state = budget_take(context->budget, sizeof *state);
-    if (!state)
+    const struct footprint_settings *settings = context->settings;
+    if (!state || (settings->has_sites && !(state->sites = site_bytes_create(context)))) {
+        budget_give_back(context->budget, state, sizeof *state);
         return NULL;
+    }
     byte_counts_init(&state->counts, context->budget);
     state->code = context->code;
     state->budget = context->budget;
@@ -32,6 +41,7 @@ static void destroy(void *untyped)
 {
     struct footprint_state *state = untyped;
     byte_counts_free(&state->counts);
+    site_bytes_destroy(state->sites);
     repeated_lanes_free(&state->repeated, state->budget);
     table_free(state->budget, &state->owners);
     budget_give_back(state->budget, state, sizeof *state);
@@ -41,7 +51,8 @@ static bool grow(void *untyped, const struct trace_sizes *sizes)
 {
     struct footprint_state *state = untyped;
     if (sizes->functions > MOST_OWNERS - FIRST_FUNCTION_OWNER ||
-        !table_reserve(state->budget, &state->owners, sizes->sites))
+        !table_reserve(state->budget, &state->owners, sizes->sites) ||
+        (state->sites && !site_bytes_grow(state->sites, sizes->sites)))
         return false;
     for (; state->site_count < sizes->sites; state->site_count++) {
         uint32_t instruction = state->code->sites[state->site_count].instruction;
@@ -51,22 +62,8 @@ static bool grow(void *untyped, const struct trace_sizes *sizes)
     return true;
 }
 
-/* Each run of active bytes. */
-static bool add_active(struct byte_counts *counts, uint32_t owner, uint64_t address,
-                       uint64_t active)
-{
-    while (active) {
-        uint64_t rest = active & (active + (active & -active)), run = active ^ rest;
-        if (!byte_counts_add(counts, owner, address + __builtin_ctzll(run),
-                             __builtin_popcountll(run), 1))
-            return false;
-        active = rest;
-    }
-    return true;
-}
-
 /* What is not simple waits for the end of its batch, as it may move counters. */
-static bool take_stretch(void *untyped, const struct trace_stretch *stretch)
+static bool count_stretch(void *untyped, const struct trace_stretch *stretch)
 {
     struct footprint_state *state = untyped;
     const struct trace_holes *holes = stretch->holes;
@@ -82,20 +79,28 @@ static bool take_stretch(void *untyped, const struct trace_stretch *stretch)
         for (const uint32_t *i = left; i < left + left_count; i++) {
             uint32_t owner = batch.owners[batch.sites[*i]], shape = batch.shapes[*i];
             uint64_t address = batch.addresses[*i];
-            if (!(shape & SHAPE_HOLES
-                      ? add_active(&state->counts, owner, address, holes++->active)
-                      : byte_counts_add(&state->counts, owner, address, shape_size(shape), 1)))
+            if (!byte_counts_add_access(&state->counts, owner, address, shape,
+                                        shape & SHAPE_HOLES ? holes++->active : 0))
                 return false;
         }
     }
     return true;
 }
 
+static bool take_stretch(void *untyped, const struct trace_stretch *stretch)
+{
+    struct footprint_state *state = untyped;
+    return count_stretch(state, stretch) &&
+           (!state->sites || site_bytes_take_stretch(state->sites, stretch));
+}
+
 static bool take_loop(void *untyped, const struct trace_loop *loop)
 {
     struct footprint_state *state = untyped;
+    if (state->sites && !loop_expand(loop, state->sites, site_bytes_take_stretch))
+        return false;
     if (!loop->iterations || loop_has_wrapping_lane(loop))
-        return loop_expand(loop, state, take_stretch);
+        return loop_expand(loop, state, count_stretch);
     state->counts.accesses += (uint64_t)loop->iterations * loop->lane_count;
     return byte_counts_add_loop(&state->counts, &state->repeated, loop, state->owners.items);
 }
@@ -143,17 +148,33 @@ static int collect(void *untyped, uint64_t time, struct findings *findings, stru
                       "repeated loops."))
         return -1;
     struct byte_census census = {0};
-    int result = byte_census_take(&census, &state->counts) ? 0 : error_no_memory(error);
+    int result = byte_census_take(&census, &state->counts, NULL) ? 0 : error_no_memory(error);
     if (result == 0 && (add_groups(&census, findings, error) ||
-                        add_functions(&census, state->code, findings, error)))
+                        add_functions(&census, state->code, findings, error) ||
+                        (state->sites && site_bytes_store(state->sites, findings, error))))
         result = -1;
     byte_census_free(&census);
     return result;
 }
 
+static int take_sites(void *settings, const char *text, struct error *error)
+{
+    (void)text, (void)error;
+    ((struct footprint_settings *)settings)->has_sites = true;
+    return 0;
+}
+
+static const struct analysis_option options[] = {
+    {"footprint-sites", NULL, "also by access site, for --format byfl [off]", take_sites},
+    {0},
+};
+
 const struct analysis footprint_analysis = {
     .name = "footprint",
     .help = "unique bytes, by function too, and the bytes that take each share of the accesses",
+    .options = options,
+    .settings_size = sizeof(struct footprint_settings),
+    .default_settings = &(const struct footprint_settings){0},
     .needs = NEEDS_ACCESSES | NEEDS_FUNCTIONS,
     .create = create,
     .destroy = destroy,

@@ -55,9 +55,11 @@ static int answer_object(void *context, struct symbols *symbols, const char *pat
     struct object_name name = {data.is_variable ? OBJECT_GLOBAL : OBJECT_SECTION, TRACE_NONE,
                                data.address, data.name, path};
     question->object = catalog_find(question->catalog, &name);
-    if (question->object != NO_OBJECT && data.name)
-        question->catalog->objects.items[question->object].size =
-            (struct object_size){1, 0, data.size, data.size, data.size};
+    if (question->object == NO_OBJECT || !data.name)
+        return 0;
+    struct object *object = &question->catalog->objects.items[question->object];
+    object->size = (struct object_size){1, 0, data.size, data.size, data.size};
+    object->module_number = answer->span.module;
     return 0;
 }
 

@@ -20,8 +20,9 @@ struct layout {
     uint32_t thread;
     TABLE(struct span_query) stacks; /* by thread: what finds its stack */
     bool modules_are_hosts;          /* as `is_host` of an object */
-    unsigned stale_classes; /* a bit for each whose extents may have changed; the user clears it */
-    uint64_t tag_count;
+    unsigned stale_classes;  /* a bit for each whose extents may have changed; the user clears it */
+    bool has_records;        /* locals are objects, and a tag without a size moves its block */
+    uint64_t tag_count;      /* locals lie on the stack as tags do, and count here too */
     uint64_t lost_tag_count; /* those without a size that named no block or variable */
 };
 

@@ -264,9 +264,58 @@ static bool place_tag(struct layout *layout, const struct trace_notice *notice, 
     return true;
 }
 
+/* Gives all of a block, local or variable to the object that has its site and the tag. */
+static bool move_to_tag(struct layout *layout, const struct trace_notice *notice)
+{
+    struct span_answer holder;
+    struct span whole = {0};
+    uint32_t from = layout_at(layout, notice->address);
+    if (from == NO_OBJECT || !enlarge_holder(layout, notice->address))
+        return false;
+    spans_at(&layout->spans, notice->address, ALL_KINDS, &holder);
+    struct span span = holder.span;
+    if (!find_whole(layout, notice->address, &holder, &whole))
+        return false;
+    if (whole.kind == OBJECT_NONE)
+        return true;
+    if (span.kind == OBJECT_GLOBAL)
+        span = (struct span){whole.first, whole.last, .kind = OBJECT_TAG};
+    else
+        spans_remove(&layout->spans, &span);
+    const char *tag = notice->text && notice->text[0] ? notice->text : NULL;
+    if ((span.object = catalog_find_tagged(&layout->catalog, from, tag)) == NO_OBJECT)
+        return false;
+    if (span.object != from)
+        catalog_move(&layout->catalog, from, span.object, span_bytes(&span), layout->time);
+    return layout_add_span(layout, span);
+}
+
+static bool add_local(struct layout *layout, const struct trace_notice *notice)
+{
+    struct span local = {notice->address, last_byte(notice->address, notice->bytes),
+                         .kind = OBJECT_TAG},
+                old;
+    if ((local.object = catalog_find_site(&layout->catalog, OBJECT_STACK, notice)) == NO_OBJECT)
+        return false;
+    struct span_query query = {local.first, local.last, .kinds = KIND_BIT(OBJECT_TAG)};
+    bool is_there = false;
+    while (!is_there && spans_find(&layout->spans, &query, &old)) {
+        is_there = old.object == local.object && old.first == local.first && old.last == local.last;
+        if (is_there)
+            catalog_release(&layout->catalog, old.object, span_bytes(&old), layout->time);
+        else if (!cut_kinds(layout, old.first, old.last, KIND_BIT(OBJECT_TAG)))
+            return false;
+    }
+    layout->tag_count++;
+    catalog_allocate(&layout->catalog, local.object, notice->bytes, layout->time);
+    return is_there || layout_add_span(layout, local);
+}
+
 static bool add_tag(struct layout *layout, const struct trace_notice *notice)
 {
     struct span tag = {0};
+    if (layout->has_records && notice->bytes == 0)
+        return move_to_tag(layout, notice);
     if (!place_tag(layout, notice, &tag))
         return false;
     layout->lost_tag_count += tag.kind == OBJECT_NONE;
@@ -304,6 +353,8 @@ bool layout_take_notice(struct layout *layout, const struct trace_notice *notice
         return add_module(layout, notice);
     case NOTICE_TAG:
         return add_tag(layout, notice);
+    case NOTICE_LOCAL:
+        return !layout->has_records || notice->bytes == 0 || add_local(layout, notice);
     default:
         return true;
     }

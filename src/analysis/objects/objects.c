@@ -4,9 +4,14 @@
 
 #include "analysis/cache/cache.h"
 #include "analysis/objects/helpers.h"
+#include "analysis/objects/records.h"
 #include "analysis/objects/traffic.h"
 
 _Static_assert((int)OBJECT_MOST_LEVELS == (int)CACHE_MOST_LEVELS, "a column for each level");
+
+struct objects_settings {
+    bool has_records;
+};
 
 struct objects {
     struct traffic traffic;
@@ -14,12 +19,14 @@ struct objects {
     struct call_stacks stacks;
     struct helpers helpers;
     struct layout layout;
+    struct records records;
 };
 
 static void destroy(void *state)
 {
     struct objects *objects = state;
     traffic_free(&objects->traffic);
+    records_free(&objects->records);
     call_stacks_free(&objects->stacks);
     helpers_free(&objects->helpers);
     layout_free(&objects->layout);
@@ -34,7 +41,8 @@ static void *create(const struct analysis_context *context)
     objects->context = *context;
     objects->stacks.budget = context->budget;
     objects->helpers.context = &objects->context;
-    objects->traffic.layout = &objects->layout;
+    objects->traffic.layout = objects->records.layout = &objects->layout;
+    objects->layout.has_records = ((const struct objects_settings *)context->settings)->has_records;
     if (!layout_start(&objects->layout, context->budget, context->resolver) ||
         !traffic_start(&objects->traffic)) {
         destroy(objects);
@@ -49,6 +57,12 @@ static bool grow(void *state, const struct trace_sizes *sizes)
     return traffic_grow(&((struct objects *)state)->traffic, sizes->sites);
 }
 
+static bool take_records(struct objects *objects, const struct trace_stretch *stretch,
+                         uint32_t time)
+{
+    return !objects->layout.has_records || records_take_stretch(&objects->records, stretch, time);
+}
+
 static bool take_stretch(void *state, const struct trace_stretch *stretch)
 {
     struct objects *objects = state;
@@ -58,19 +72,25 @@ static bool take_stretch(void *state, const struct trace_stretch *stretch)
     for (uint32_t i = 0; i < stretch->notice_count; i++) {
         struct trace_notice notice = stretch->notices[i];
         if (!traffic_take_stretch(&objects->traffic, stretch, &misses, &done, notice.time) ||
+            !take_records(objects, stretch, notice.time) ||
             !call_stacks_advance(&objects->stacks, stretch, &transfer, notice.time) ||
-            !helpers_find_site(&objects->helpers, &objects->stacks.running, &notice.instruction) ||
+            (notice.kind != NOTICE_LOCAL &&
+             !helpers_find_site(&objects->helpers, &objects->stacks.running,
+                                &notice.instruction)) ||
             !layout_take_notice(&objects->layout, &notice, stretch->origin + notice.time))
             return false;
     }
     return traffic_take_stretch(&objects->traffic, stretch, &misses, &done, UINT32_MAX) &&
+           take_records(objects, stretch, UINT32_MAX) &&
            call_stacks_advance(&objects->stacks, stretch, &transfer, UINT32_MAX);
 }
 
 static bool take_loop(void *state, const struct trace_loop *loop)
 {
     struct objects *objects = state;
-    return traffic_take_loop(&objects->traffic, loop, cache_last_misses(objects->context.leader));
+    return traffic_take_loop(&objects->traffic, loop, cache_last_misses(objects->context.leader)) &&
+           (!objects->layout.has_records ||
+            loop_expand(loop, &objects->records, records_take_whole));
 }
 
 static bool take_event(void *state, const struct trace_event *event)
@@ -89,21 +109,22 @@ struct outcome {
 static struct object_row row_of(const struct catalog *catalog, const struct object *object,
                                 const struct outcome *outcome)
 {
-    return (struct object_row){.kind = object->kind,
-                               .name = catalog_text(catalog, object->name),
-                               .instruction = (int32_t)object->instruction,
-                               .module = catalog_text(catalog, object->module),
-                               .address = object->address,
-                               .allocations = object->size.allocations,
-                               .resizes = object->size.resizes,
-                               .bytes_allocated = object->size.bytes_allocated,
-                               .peak_live_bytes = object->size.peak_live_bytes,
-                               .live_bytes = object->size.live_bytes,
-                               .first_allocation = object->life.first_allocation,
-                               .first_access = object->life.first_access,
-                               .last_access = outcome->last_access ? (int64_t)outcome->last_access
-                                                                   : OBJECT_NEVER,
-                               .last_release = object->life.last_release};
+    bool is_tagged = object->tag >= 0;
+    return (struct object_row){
+        .kind = is_tagged ? OBJECT_TAG : object->kind,
+        .name = catalog_text(catalog, is_tagged ? object->tag : object->name),
+        .instruction = (int32_t)object->instruction,
+        .module = catalog_text(catalog, object->module),
+        .address = object->address,
+        .allocations = object->size.allocations,
+        .resizes = object->size.resizes,
+        .bytes_allocated = object->size.bytes_allocated,
+        .peak_live_bytes = object->size.peak_live_bytes,
+        .live_bytes = object->size.live_bytes,
+        .first_allocation = object->life.first_allocation,
+        .first_access = object->life.first_access,
+        .last_access = outcome->last_access ? (int64_t)outcome->last_access : OBJECT_NEVER,
+        .last_release = object->life.last_release};
 }
 
 /* Leaves out what was neither allocated nor accessed. */
@@ -174,15 +195,38 @@ static int collect(void *state, uint64_t time, struct findings *findings, struct
     }
     bool has_failed = store_settings(objects, findings, error) ||
                       store_objects(&objects->layout.catalog, outcomes, findings, error) ||
-                      store_traffic(objects, outcomes, findings, error);
+                      store_traffic(objects, outcomes, findings, error) ||
+                      records_store(&objects->records, &objects->context, findings, error);
     free(outcomes);
     return has_failed ? -1 : 0;
 }
 
+static int take_records_option(void *settings, const char *text, struct error *error)
+{
+    (void)text, (void)error;
+    ((struct objects_settings *)settings)->has_records = true;
+    return 0;
+}
+
+static unsigned further_needs(const void *settings)
+{
+    return ((const struct objects_settings *)settings)->has_records ? NEEDS_LOCALS : 0;
+}
+
+static const struct analysis_option options[] = {
+    {"object-records", NULL, "also keep Byfl's records, for --format byfl [off]",
+     take_records_option},
+    {0},
+};
+
 const struct analysis objects_analysis = {
     .name = "objects",
     .help = "traffic, misses, size and lifetime by data object; implies --cache",
+    .options = options,
+    .settings_size = sizeof(struct objects_settings),
+    .default_settings = &(const struct objects_settings){0},
     .needs = NEEDS_ACCESSES | NEEDS_NOTICES | NEEDS_TRANSFERS,
+    .further_needs = further_needs,
     .follows = &cache_analysis,
     .create = create,
     .destroy = destroy,

@@ -92,7 +92,8 @@ int patterns_collect(void *state, uint64_t time, struct findings *findings, stru
     struct pattern_process row = {.stack_accesses = patterns->stack_accesses,
                                   .site_limit = (uint32_t)patterns->settings.site_limit,
                                   .index_limit = (uint32_t)patterns->settings.index_limit};
-    if (findings_add(findings, &pattern_processes_table, &row, error))
+    if (findings_add(findings, &pattern_processes_table, &row, error) ||
+        word_strides_store(&patterns->words, patterns->code, findings, error))
         return -1;
     patterns_drain_all(patterns);
     ranked_sites sites = {0};

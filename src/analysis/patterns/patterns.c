@@ -146,9 +146,25 @@ static bool take_loop(void *state, const struct trace_loop *loop)
     return !patterns->is_out_of_memory;
 }
 
+static bool take_stretch_and_words(void *state, const struct trace_stretch *stretch)
+{
+    struct patterns *patterns = state;
+    return take_stretch(patterns, stretch) &&
+           (!patterns->settings.has_word_strides ||
+            word_strides_take_stretch(&patterns->words, stretch));
+}
+
+static bool take_loop_and_words(void *state, const struct trace_loop *loop)
+{
+    struct patterns *patterns = state;
+    return take_loop(patterns, loop) &&
+           (!patterns->settings.has_word_strides || word_strides_take_loop(&patterns->words, loop));
+}
+
 static bool take_event(void *state, const struct trace_event *event)
 {
     struct patterns *patterns = state;
+    word_strides_take_event(&patterns->words, event);
     if (event->kind == EVENT_THREAD_END) {
         patterns->threads.items[patterns->thread].has_ended = true;
         address_map_free(&patterns->threads.items[patterns->thread].places);
@@ -162,7 +178,8 @@ static bool grow(void *state, const struct trace_sizes *sizes)
     if (sizes->sites > UINT32_MAX / QUEUE ||
         !table_reserve(patterns->budget, &patterns->fronts, sizes->sites) ||
         !table_reserve(patterns->budget, &patterns->queues, (size_t)sizes->sites * QUEUE) ||
-        !table_reserve(patterns->budget, &patterns->records, sizes->sites))
+        !table_reserve(patterns->budget, &patterns->records, sizes->sites) ||
+        (patterns->settings.has_word_strides && !word_strides_grow(&patterns->words, sizes->sites)))
         return false;
     patterns->site_count = sizes->sites;
     return true;
@@ -180,6 +197,7 @@ static void destroy(void *state)
     }
     for (size_t thread = 0; thread < patterns->threads.capacity; thread++)
         address_map_free(&patterns->threads.items[thread].places);
+    word_strides_free(&patterns->words);
     table_free(budget, &patterns->threads);
     table_free(budget, &patterns->records);
     table_free(budget, &patterns->queues);
@@ -196,6 +214,7 @@ static void *create(const struct analysis_context *context)
         (struct patterns){.settings = *(const struct patterns_settings *)context->settings,
                           .code = context->code,
                           .budget = context->budget,
+                          .words.budget = context->budget,
                           .is_tuned = !context->common->avoids_tuning && patterns_has_avx2(),
                           .review_time = REVIEW_PERIOD};
     if (patterns_enter_thread(patterns, 0))
@@ -216,10 +235,19 @@ static int take_index_limit(void *settings, const char *text, struct error *erro
                         &((struct patterns_settings *)settings)->index_limit, error);
 }
 
+static int take_word_strides(void *settings, const char *text, struct error *error)
+{
+    (void)text, (void)error;
+    ((struct patterns_settings *)settings)->has_word_strides = true;
+    return 0;
+}
+
 static const struct analysis_option options[] = {
     {"pattern-sites", "N", "keep the indices of the N busiest sites of each kind [10]",
      take_site_limit},
     {"pattern-indices", "N", "keep up to N indices of each [1048576]", take_index_limit},
+    {"word-strides", NULL, "also count strides in the bins of --format byfl [off]",
+     take_word_strides},
     {0},
 };
 
@@ -233,8 +261,8 @@ const struct analysis patterns_analysis = {
     .create = create,
     .destroy = destroy,
     .grow = grow,
-    .take_stretch = take_stretch,
-    .take_loop = take_loop,
+    .take_stretch = take_stretch_and_words,
+    .take_loop = take_loop_and_words,
     .take_event = take_event,
     .collect = patterns_collect,
 };

@@ -6,6 +6,7 @@
 #include "analysis/patterns/stack_span.h"
 #include "analysis/patterns/strides.h"
 #include "analysis/patterns/tape.h"
+#include "analysis/patterns/word_strides.h"
 
 /* A site's queue has the last addresses that are in its record, and then those that wait. */
 enum { BLOCK = 32, QUEUE = PATTERN_END_INDICES + BLOCK, SIFT_WIDTH = 64 };
@@ -42,6 +43,7 @@ struct patterns {
     TABLE(uint64_t) queues;
     TABLE(struct site_record) records;
     TABLE(struct patterns_thread) threads;
+    struct word_strides words;
     uint64_t stack_accesses;
     uint64_t review_time; /* the tapes are reviewed before the first access after it */
 };

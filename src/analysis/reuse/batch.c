@@ -101,13 +101,14 @@ REUSE_INLINE void keep_wanted(struct reuse_batch *batch, const uint32_t *shapes,
     batch->count = kept;
 }
 
-REUSE_INLINE bool take_stretch(struct reuse_batch *batch, const struct trace_stretch *stretch)
+REUSE_INLINE bool take_stretch(struct reuse_batch *batch, const struct trace_stretch *stretch,
+                               size_t first, size_t end)
 {
     const struct trace_holes *holes = stretch->holes;
-    for (size_t i = 0; i < stretch->access_count;) {
+    for (size_t i = first; i < end;) {
         if (!batch_make_room(batch, BLOCK))
             return false;
-        size_t left = stretch->access_count - i, narrow = left < BLOCK ? left : BLOCK;
+        size_t left = end - i, narrow = left < BLOCK ? left : BLOCK;
         uint32_t wide = copy_lines(batch->lines + batch->count, stretch->addresses + i,
                                    stretch->shapes + i, batch->line_bits);
         memcpy(batch->sites + batch->count, stretch->sites + i, BLOCK * sizeof *batch->sites);
@@ -127,13 +128,16 @@ REUSE_INLINE bool take_stretch(struct reuse_batch *batch, const struct trace_str
 }
 
 REUSE_TUNED static bool take_stretch_tuned(struct reuse_batch *batch,
-                                           const struct trace_stretch *stretch)
+                                           const struct trace_stretch *stretch, size_t first,
+                                           size_t end)
 {
-    return take_stretch(batch, stretch);
+    return take_stretch(batch, stretch, first, end);
 }
 
-bool reuse_batch_take_stretch(struct reuse_batch *batch, const struct trace_stretch *stretch)
+bool reuse_batch_take_stretch(struct reuse_batch *batch, const struct trace_stretch *stretch,
+                              size_t first, size_t end)
 {
     batch->has_shifts = false;
-    return batch->is_tuned ? take_stretch_tuned(batch, stretch) : take_stretch(batch, stretch);
+    return batch->is_tuned ? take_stretch_tuned(batch, stretch, first, end)
+                           : take_stretch(batch, stretch, first, end);
 }

@@ -34,5 +34,6 @@ static inline bool batch_make_room(struct reuse_batch *batch, size_t touches)
 /* Adds every touch of some iterations, with shifts of 0. */
 bool reuse_batch_add_lanes(struct reuse_batch *batch, const struct trace_lane *lanes,
                            size_t lane_count, uint32_t iterations);
-/* The batch must be empty, and is afterwards. */
-bool reuse_batch_take_stretch(struct reuse_batch *batch, const struct trace_stretch *stretch);
+/* Takes the accesses from `first` up to `end`. The batch must be empty, and is afterwards. */
+bool reuse_batch_take_stretch(struct reuse_batch *batch, const struct trace_stretch *stretch,
+                              size_t first, size_t end);

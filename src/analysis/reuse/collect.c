@@ -1,4 +1,6 @@
 /* From the state to the rows of profile/tables_reuse.h. */
+#include <inttypes.h>
+
 #include "analysis/reuse/state.h"
 #include "profile/packed.h"
 
@@ -93,6 +95,23 @@ static int add_distances(const struct counter_array *distances, uint64_t step,
     return 0;
 }
 
+static int add_notes(const struct reuse_state *state, struct findings *findings,
+                     struct error *error)
+{
+    const struct reuse_settings *settings = state->context.settings;
+    if (settings->window &&
+        findings_note(findings, error,
+                      "For reuse distances, data that was forgotten after %" PRIu64
+                      " touches counts as cold.",
+                      settings->window))
+        return -1;
+    return settings->is_shared && state->thread_count > 1
+               ? findings_note(findings, error,
+                               "Reuse distances are of all threads together. They depend on the "
+                               "order of the threads' turns, and so are approximate.")
+               : 0;
+}
+
 int reuse_collect(void *opaque, uint64_t time, struct findings *findings, struct error *error)
 {
     (void)time;
@@ -104,8 +123,9 @@ int reuse_collect(void *opaque, uint64_t time, struct findings *findings, struct
     struct reuse_setting setting = {.line_bytes = settings->line_bytes,
                                     .accesses = settings->accesses};
     if (findings_add(findings, &reuse_settings_table, &setting, error) < 0 ||
-        add_threads(state, findings, error) < 0 || add_phases(state, findings, error) < 0 ||
-        add_sites(state, findings, error) < 0 ||
+        reuse_tagged_store(&state->shared.tagged, findings, error) < 0 ||
+        add_notes(state, findings, error) < 0 || add_threads(state, findings, error) < 0 ||
+        add_phases(state, findings, error) < 0 || add_sites(state, findings, error) < 0 ||
         add_counts(counts->near, REUSE_NEAR, 0, 1, findings, error) < 0 ||
         add_distances(&counts->distances, 1, findings, error) < 0)
         return -1;

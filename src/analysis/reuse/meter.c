@@ -37,6 +37,7 @@ void reuse_meter_free(struct reuse_meter *meter)
 {
     drop(&meter->stack);
     drop(&meter->sampled_stack);
+    reuse_window_free(&meter->window);
 }
 
 static bool measure(struct reuse_shared *shared, struct reuse_stack **stack,
@@ -178,8 +179,29 @@ static bool take_sample(struct reuse_meter *meter, const struct touches *touches
     return true;
 }
 
+/* A window or a tag needs each touch's own distance. */
+static bool take_one_by_one(struct reuse_meter *meter, const struct touches *touches)
+{
+    struct reuse_shared *shared = meter->shared;
+    struct reuse_list *all = &shared->reuses.far;
+    if (!measure_in_order(shared, &meter->stack, *touches) ||
+        (meter->window.length &&
+         !reuse_window_take(&meter->window, touches->lines, shared->distances, touches->count)) ||
+        !reuse_tagged_add(&shared->tagged, shared->distances, touches->count))
+        return false;
+    shared->reuses.near.count = 0;
+    for (all->count = 0; all->count < touches->count; all->count++) {
+        all->distances[all->count] = shared->distances[all->count];
+        all->sites[all->count] = touches->sites[all->count];
+    }
+    return reuse_counts_add_all(&shared->counts, &shared->reuses, reuse_stack_lines(meter->stack),
+                                1);
+}
+
 bool reuse_meter_take(struct reuse_meter *meter, const struct touches *touches)
 {
+    if (reuse_meter_needs_every_touch(meter))
+        return take_one_by_one(meter, touches);
     return meter->samples ? take_sample(meter, touches) : take_within_epoch(meter, touches);
 }
 

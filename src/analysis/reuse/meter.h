@@ -2,12 +2,15 @@
 #pragma once
 
 #include "analysis/reuse/counts.h"
+#include "analysis/reuse/tagged.h"
+#include "analysis/reuse/window.h"
 
 /* What the threads of a process share. */
 struct reuse_shared {
     struct reuses reuses;
     struct reuse_counts counts;
-    /* With --sample only. */
+    struct reuse_tagged tagged;
+    /* Only with --sample, a window or a tag. */
     uint64_t sampled_lines[REUSE_BATCH];
     uint32_t sampled_sites[REUSE_BATCH], distances[REUSE_BATCH];
     uint32_t indices[REUSE_BATCH], index_count; /* 0, 1, 2... as far as they have been needed */
@@ -17,6 +20,7 @@ struct reuse_meter {
     struct reuse_shared *shared;
     struct reuse_stack *stack; /* NULL until it is needed; with --sample, only of this epoch */
     uint32_t weight; /* how many touches each one stands for; 0 in an epoch that is passed over */
+    struct reuse_window window; /* never together with `samples` */
 
     bool samples;
     struct reuse_stack *sampled_stack;
@@ -29,6 +33,12 @@ struct reuse_meter {
 
 void reuse_meter_init(struct reuse_meter *meter, struct reuse_shared *shared, bool samples);
 void reuse_meter_free(struct reuse_meter *meter);
+
+/* If so, it takes no shifts and no known distances. */
+static inline bool reuse_meter_needs_every_touch(const struct reuse_meter *meter)
+{
+    return meter->window.length || meter->shared->tagged.tag;
+}
 
 /* These return false if memory ran out. */
 bool reuse_meter_take(struct reuse_meter *meter, const struct touches *touches);

@@ -6,12 +6,15 @@
 
 struct reuse_settings {
     uint64_t line_bytes;
-    int accesses; /* enum reuse_accesses */
+    int accesses;    /* enum reuse_accesses */
+    bool is_shared;  /* all threads have the first one's meter */
+    uint64_t window; /* or 0 */
 };
 
 struct thread_state {
     struct reuse_meter meter;
     struct reuse_totals totals; /* up to its last turn */
+    uint32_t tag;               /* as in struct reuse_tagged, at the end of that turn */
 };
 
 struct reuse_state {

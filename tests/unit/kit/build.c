@@ -235,7 +235,7 @@ void kit_masked_access(struct kit_stream *stream, uint32_t block, uint32_t place
 
 void kit_extra(struct kit_stream *stream, uint32_t place, struct trace_work work)
 {
-    KIT_PUSH(&stream->open.extras, (struct trace_extra){work, offset_now(stream) + place});
+    KIT_PUSH(&stream->open.extras, (struct trace_extra){work, .time = offset_now(stream) + place});
 }
 
 void kit_step(struct kit_stream *stream, uint32_t block)

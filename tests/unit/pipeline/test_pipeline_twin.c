@@ -110,7 +110,8 @@ static void add_step(struct source *source)
         for (uint64_t n = below(source, 3); n; n--)
             add_access(source, code.instructions[i], draft->time);
         if (!below(source, 30)) {
-            draft->extras[draft->extra_count++] = (struct trace_extra){{.flops = 100}, draft->time};
+            draft->extras[draft->extra_count++] =
+                (struct trace_extra){{.flops = 100}, .time = draft->time};
             twin_work(source, (struct trace_work){.flops = 100});
         }
         twin_instruction(source, code.instructions[i]);
