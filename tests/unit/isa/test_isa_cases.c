@@ -112,7 +112,8 @@ static void every_counter_has_a_case(void **state)
     }
     for (int counter = 0; counter < COUNTER_COUNT; counter++) {
         assert_int_equal(counter_find(counter_key(counter)), counter);
-        if (!sum.values[counter] && counter_group(counter) != GROUP_ROUTINES)
+        if (!sum.values[counter] && counter_group(counter) != GROUP_ROUTINES &&
+            !counter_is_ir_only(counter))
             fail_msg("no case has %s", counter_key(counter));
     }
 }
