@@ -1,0 +1,85 @@
+/* The top of the page: what ran, the notes, the verdicts and the totals. */
+
+/** @returns {HTMLElement} */
+function pageHeader() {
+    document.title = `${report.program}: Sonde report`;
+    const [command, ...rest] = report.head;
+    return make('header',
+        make('h1', make('bdi', report.program), ' ', make('span', 'Sonde report')),
+        command && make('p.command', make('code', command[1])),
+        definitions(rest.filter(([label]) => !ROUTINE_FACTS.has(label) || isUnusual(label))));
+}
+
+/* What the head of the page leaves to its foot, unless something went wrong. */
+const ROUTINE_FACTS = new Set(['Options', 'Host', 'Time', 'Ending']);
+
+/**
+ * @param {string} label
+ * @returns {boolean}
+ */
+function isUnusual(label) {
+    return label === 'Ending' &&
+        !/^(the program|all) exited with status 0$/.test(new Map(report.head).get(label));
+}
+
+/**
+ * @param {string} label
+ * @param {string} type
+ * @param {any} value
+ * @param {string} [marks]
+ * @returns {?HTMLElement}
+ */
+function tile(label, type, value, marks) {
+    if (value === null || value === undefined) return null;
+    const element = make('div.tile', make('b', briefForm(type, value)), heading('span', label, marks));
+    element.title = fullForm(type, value);
+    return element;
+}
+
+/** @returns {HTMLElement} */
+function totalTiles() {
+    const totals = fieldsOf('totals');
+    return make('div.tiles',
+        tile('predicted time', 'seconds', fieldsOf('prediction')?.predicted_seconds),
+        tile('instructions', 'count', totals.instructions),
+        tile('flops', 'count', totals.flops),
+        tile('loaded', 'bytes', totals.bytes_loaded),
+        tile('stored', 'bytes', totals.bytes_stored),
+        tile('distinct data', 'size', totals.unique_bytes, view('totals').marks),
+        tile('flops per byte', 'real', totals.flops ? report.ratios.flops_per_byte?.[1] : null));
+}
+
+/** @returns {?HTMLElement} */
+function notesBox() {
+    return report.notes.length ? make('ul.notes', report.notes.map(note => make('li', note))) : null;
+}
+
+/** @returns {Child[]} */
+function summarySection() {
+    return [
+        totalTiles(),
+        make('div.pair', verdictsCard(), rooflineCard()),
+        notesBox(),
+        titledTable('region_rates'),
+    ];
+}
+
+/** @returns {HTMLElement[]} */
+function counterGroups() {
+    const groups = new Map();
+    for (const [group, label, value] of report.counters) {
+        groups.set(group, [...groups.get(group) ?? [], [label, exact(count(value))]]);
+    }
+    groups.set('Ratios', Object.values(report.ratios).map(([label, value]) => [label, real(value)]));
+    return [...groups].map(([group, entries]) => make('div', make('h4', group), definitions(entries)));
+}
+
+/** @returns {Child[]} */
+function runSection() {
+    return [
+        definitions([...report.head, ['Sonde', report.version]]),
+        withAttributes(folded('All counters that are not zero, and ratios',
+                              () => make('div.counters', counterGroups())), {id: 'counters'}),
+        foldedTable('mix'),
+    ];
+}
