@@ -91,8 +91,9 @@ def page(sonde: List[str]) -> Iterator[str]:
 
     overview = said("help")
     listed = next(runs(overview[overview.index("Commands:") + 1:]))
-    yield from (f'.TH SONDE 1 "" "{said("--version")[0]}" "User Commands"', ".nh", ".ad l",
-                ".SH NAME", r"sonde \- count what a program does, and find what limits its loops",
+    yield from (f'.TH SONDE 1 "" "{said("--version")[0]}" "User Commands"', ".nr HY 0", ".nh",
+                ".ad l", ".SH NAME",
+                r"sonde \- count what a program does, and find what limits its loops",
                 ".SH SYNOPSIS", *usage(overview), ".SH DESCRIPTION", *body(overview))
     for command in (line.split()[0] for line in listed if indent_of(line) == 2):
         if command != "help":

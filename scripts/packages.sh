@@ -19,6 +19,7 @@ system_test_packages=(
     libopenblas-dev libopenmpi-dev libpython3.11-testsuite locales lz4 make mpich
     nodejs:node openmpi-bin perl procps python3-numpy python3-pytest python3-pytest-xdist
     libc6-arm64-cross python3-yaml sqlite3 valgrind zstd "${openmp_packages[@]}"
+    dpkg-dev git man-db patchelf qemu-user
 )
 packaging_packages=(dpkg-dev patchelf)
 fuzz_packages=(clang libclang-rt-dev lz4 python3 zstd)

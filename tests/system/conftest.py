@@ -4,6 +4,12 @@ import pytest
 from harness import Workspace
 
 
+def pytest_collection_modifyitems(items):
+    """The tests of installing share one slow build. At the front, they all go to one worker, and
+    the others need not wait for it at the end."""
+    items.sort(key=lambda item: item.path.name != "test_install.py")
+
+
 @pytest.fixture
 def work(tmp_path):
     return Workspace(tmp_path)
