@@ -66,6 +66,16 @@ def find_libraries(file: Path, found: Dict[str, Path]) -> None:
             find_libraries(found[name], found)
 
 
+def conda_licences(package: Path, terms: str) -> List[Path]:
+    files = [file for place in ("info", "share") for file in package.glob(f"{place}/licenses/**/*")
+             if file.is_file()]
+    # SQLite has a blessing in place of a licence, since it is in the public domain.
+    if not files and terms != "blessing":
+        sys.exit(f"{package.name} has no licence file")
+    # The LGPL 3 and GCC's exception only add to the GPL 3.
+    return files + [COMMON_LICENCES / "GPL-3"] * ("GPL-3" in terms)
+
+
 def conda_origin(library: Path, environment: Path) -> Optional[Origin]:
     """The package's own copy is taken, since the installed one has this machine's paths in it."""
     inside = os.path.relpath(library, environment)
@@ -73,9 +83,8 @@ def conda_origin(library: Path, environment: Path) -> Optional[Origin]:
         record = json.loads(path.read_text())
         if inside in record["files"]:
             folder = Path(record["extracted_package_dir"])
-            licences = [file for file in (folder / "info/licenses").rglob("*") if file.is_file()]
             return Origin(folder / inside, record["name"], record["version"], "conda-forge",
-                          licences)
+                          conda_licences(folder, record["license"]))
     return None
 
 
@@ -96,9 +105,9 @@ def debian_origin(library: Path) -> Origin:
 
 
 def copy_licences(origin: Origin, folder: Path) -> None:
-    if not origin.licences:
-        sys.exit(f"the package {origin.package} has no licence file")
     folder.mkdir(parents=True, exist_ok=True)
+    if not origin.licences:
+        (folder / "LICENSE").write_text(f"{origin.package} is in the public domain.\n")
     for licence in origin.licences:
         shutil.copyfile(licence, folder / licence.name)
 
