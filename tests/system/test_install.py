@@ -165,6 +165,11 @@ def test_the_debs_copyright_has_every_licence(made):
     assert all(text in (folder / "copyright").read_text() for text in licences)
 
 
+def elf_files(tree):
+    return [path for path in tree.rglob("*")
+            if path.is_file() and not path.is_symlink() and path.read_bytes()[:4] == b"\x7fELF"]
+
+
 def check_carried_libraries(tree):
     """Nothing but glibc comes from outside, whatever LD_LIBRARY_PATH says."""
     carried = {path.name for path in (tree / "lib" / "sonde").glob("*.so.*")}
@@ -175,6 +180,8 @@ def check_carried_libraries(tree):
                    if not Path(path).resolve().is_relative_to(tree)}
         assert {"libc.so.6"} <= outside <= {"libc.so.6", "libm.so.6", "libdl.so.2", "librt.so.1",
                                             "libpthread.so.0"}
+    searched = re.findall(r"R(?:UN)?PATH +(.*)", output_of("objdump", "-p", *elf_files(tree)))
+    assert searched and all(re.fullmatch(r"\$ORIGIN/[^:]*", path) for path in searched)
     packages = dict(re.findall(r"^  (lib\S+) +(\S+)", (tree / "README").read_text(), re.M))
     assert packages.keys() == carried
     for package in packages.values():
@@ -182,9 +189,7 @@ def check_carried_libraries(tree):
 
 
 def newest_glibc_symbol(tree):
-    files = [path for path in tree.rglob("*") if path.is_file() and not path.is_symlink()
-             and path.read_bytes()[:4] == b"\x7fELF"]
-    versions = re.findall(r" GLIBC_2\.(\d+)", output_of("objdump", "-p", *files))
+    versions = re.findall(r" GLIBC_2\.(\d+)", output_of("objdump", "-p", *elf_files(tree)))
     return max(map(int, versions))
 
 
