@@ -173,6 +173,11 @@ void ir_plan_rule_access(const struct ir_instruction *call, const struct ir_rule
     struct ir_plan *plan = &effect->plan;
     if (rule->memory == MEMORY_SET || rule->memory == MEMORY_COPY) {
         plan_range(rule->memory == MEMORY_COPY, plan);
+    } else if (rule->memory == MEMORY_RELATIVE) {
+        plan_lanes(effect, IR_ACCESS_GATHER,
+                   (struct ir_type){IR_TYPE_INTEGER, .lanes = 1, .bits = 32}, 1);
+        plan->load_address = 0;
+        plan->index = 1;
     } else if (rule->memory == MEMORY_ATOMIC) {
         plan_x86_atomic(call, effect);
     } else {

@@ -56,7 +56,7 @@ static struct ir_rule opcode_rule(const struct ir_instruction *instruction)
         return rule_for(WORK_INTEGER, SUBJECT_RESULT, 0);
     case IR_ICMP:
     case IR_CMPXCHG:
-        return rule_for(WORK_INTEGER, SUBJECT_OPERAND, 0);
+        return rule_for(WORK_INTEGER, SUBJECT_SECOND, 0);
     case IR_SELECT: /* a conditional move, or else a blend */
         if (instruction->type.lanes || (instruction->type.kind != IR_TYPE_INTEGER &&
                                         instruction->type.kind != IR_TYPE_POINTER))
@@ -113,8 +113,7 @@ static void plan_x86_mask(const struct ir_instruction *call, struct ir_plan *pla
 /* The first operand that is data; or else the data are booleans themselves. */
 static struct ir_type first_data(const struct ir_instruction *instruction, bool must_be_vector)
 {
-    int first = instruction->opcode == IR_CMPXCHG;
-    for (int i = first; i < ir_argument_count(instruction); i++) {
+    for (int i = 0; i < ir_argument_count(instruction); i++) {
         struct ir_type type = instruction->operands[i].type;
         if (!ir_type_is_mask(type) && (type.lanes || !must_be_vector))
             return type;
@@ -146,6 +145,8 @@ static struct ir_type subject_type(const struct ir_instruction *instruction,
     if (rule->subject == SUBJECT_CONVERSION) {
         is_scalar |= !type.lanes || !instruction->operands[0].type.lanes;
         type = converted_type(instruction, is_scalar);
+    } else if (rule->subject == SUBJECT_SECOND) {
+        type = instruction->operands[1].type;
     } else if (rule->subject != SUBJECT_RESULT && rule->subject != SUBJECT_DOT) {
         type = first_data(instruction, rule->subject != SUBJECT_OPERAND);
     }

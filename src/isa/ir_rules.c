@@ -49,6 +49,8 @@ static const struct entry general[] = {
     {"fpext fptrunc fptosi fptoui sitofp uitofp convert.*.fp16", CONVERSION},
     {"fneg", SIGN},
     {"vector.reduce.fadd vector.reduce.fmul reduce.f*", WORK(WORK_FLOP, 1, FOLDED, 0)},
+    {"vector.partial.reduce.fadd", WORK(WORK_FLOP, 1, SECOND, 0)},
+    {"vector.partial.reduce.add", WORK(WORK_INTEGER, 1, SECOND, 0)},
     {"vector.reduce.f*", WORK(WORK_FLOP, 1, REDUCED, 0)},
     {"vector.reduce", WORK(WORK_INTEGER, 1, REDUCED, 0)},
     {"reduce", WORK(WORK_INTEGER, 1, FOLDED, 0)},
@@ -65,6 +67,7 @@ static const struct entry general[] = {
     {"masked.compressstore", STORES(PACKED)},
     {"masked.gather gather", LOADS(POINTERS)},
     {"masked.scatter scatter", STORES(POINTERS)},
+    {"load.relative", LOADS(RELATIVE)},
     {"strided.load", LOADS(STRIDED)},
     {"strided.store", STORES(STRIDED)},
 
@@ -72,7 +75,8 @@ static const struct entry general[] = {
     {"assume expect noalias threadlocal stacksave stackrestore stackguard stackprotector bswap "
      "prefetch va_start va_end va_copy eh trap debugtrap ubsantrap dbg lifetime invariant "
      "*.invariant.group objectsize is.constant donothing sideeffect annotation *.annotation "
-     "arithmetic.fence ssa.copy fake.use pseudoprobe allow *type.test frameaddress returnaddress "
+     "arithmetic.fence ssa.copy fake.use pseudoprobe allow type.test public.type.test ptrauth "
+     "frameaddress returnaddress "
      "addressofreturnaddress sponentry thread.pointer read*counter read*_register write_register "
      "*.rounding *.fpenv *.fpmode get.dynamic.area.offset *.trampoline clear_cache "
      "callbr.landingpad vscale stepvector get.active.lane.mask get.vector.length vector.insert "
@@ -107,7 +111,8 @@ static const struct entry x86[] = {
     {"vpdpw*", INTEGERS(4)},
     {"vpdpb*", INTEGERS(8)},
     {"mpsadbw dbpsadbw", INTEGERS(4)},
-    {"psad ptest* vtest* pcmp*str* phminposuw addcarry subborrow crc32", INTEGER_OF_OPERAND},
+    {"psad ptest* vtest* pcmp*str* phminposuw crc32 ktest* kadd", INTEGER_OF_OPERAND},
+    {"addcarry subborrow", WORK(WORK_INTEGER, 1, SECOND, 0)},
     {"aes*c aes*last aeskeygenassist sha1* sha256* pclmulqdq",
      WORK(WORK_INTEGER, 1, RESULT, TRAIT_BLOCKS)},
     {"conflict", UNARY_INTEGER},
@@ -116,7 +121,7 @@ static const struct entry x86[] = {
 
     {"pack* pshuf perm* vperm* blendv* pblendvb movmsk pmovmskb insertps compress expand "
      "pmov*.*.128 pmov*.*.256 pmov*.*.512 pmultishift broadcastm* vzero* *fence pause clflush* "
-     "clwb cldemote rdtsc* rdpid rdpmc rdrand rdseed xgetbv flags", NOTHING},
+     "clwb cldemote rdtsc* rdpid rdpmc rdrand rdseed xgetbv flags *mxcsr", NOTHING},
     {0},
 };
 
@@ -215,11 +220,17 @@ static bool look_up(const struct entry *entry, const char *name, struct ir_rule 
     return entry->patterns;
 }
 
-static bool find_x86(const char *name, struct ir_rule *rule)
+/* MMX's type does not tell its lanes. */
+static bool is_mmx(const struct ir_instruction *call, const char *name)
+{
+    return call->operands[0].type.kind == IR_TYPE_OTHER || match_any(name, "cvt*pi*");
+}
+
+static bool find_x86(const struct ir_instruction *call, const char *name, struct ir_rule *rule)
 {
     skip(&name, "sse* ssse3 avx* fma bmi tbm aesni xop");
     bool is_masked = skip(&name, "mask maskz") || match_any(name, "rcp14 rsqrt14");
-    if (!look_up(x86, name, rule))
+    if (is_mmx(call, name) || !look_up(x86, name, rule))
         return false;
     if (is_masked)
         rule->traits |= TRAIT_X86_MASK;
@@ -286,6 +297,6 @@ bool ir_rule_find(const struct ir_instruction *call, struct ir_rule *rule)
         return !(call->flags & IR_CALLEE_IS_HERE) && ir_type_is_fp(call->operands[0].type) &&
                find_library(text, rule);
     if (skip(&name, "x86"))
-        return find_x86(name, rule);
+        return find_x86(call, name, rule);
     return skip(&name, "aarch64") ? find_arm(name, rule) : find_general(name, rule);
 }

@@ -8,6 +8,7 @@
 enum ir_subject {
     SUBJECT_RESULT,
     SUBJECT_OPERAND,    /* the first that is not a mask */
+    SUBJECT_SECOND,     /* operand */
     SUBJECT_CONVERSION, /* the fewest lanes and the widest lane among the result and operands */
     SUBJECT_REDUCED,    /* the first vector operand that is not a mask; it needs one step less */
     SUBJECT_FOLDED,     /* the same, after a start value */
@@ -26,6 +27,7 @@ enum ir_memory {
     MEMORY_X86_MASKED, /* by the sign bits of operand 1 */
     MEMORY_X86_GATHER, /* a base, indices, a mask and a scale; also scatters */
     MEMORY_SVE_GATHER, /* a predicate, a base and offsets; also scatters */
+    MEMORY_RELATIVE,   /* 32 bits at an offset from operand 0 */
     MEMORY_ATOMIC,     /* reads and writes an integer at operand 0 */
 };
 

@@ -85,6 +85,7 @@ static const struct counted reductions[] = {
     {"call:llvm.vector.reduce.or.v8i1 i1 v8i1", "integer_ops=70"},
     {"call:llvm.vector.reduce.fadd.nxv2f64 f64 f64 nxv2f64", "flops=25"},
     {"call:llvm.vector.reduce.fadd.nxv2f64 f64 f64=-0.0 nxv2f64", "flops=15 flop_bits=2880"},
+    {"call:llvm.vector.partial.reduce.add v4i32 v4i32 v16i32", "integer_ops=160"},
     {"call:llvm.vp.reduce.fadd.v4f64 f64 f64=-0.0 v4f64 v4i1 i32", "flops=25"},
 };
 
@@ -116,6 +117,7 @@ static const struct counted accesses[] = {
     {"call:llvm.experimental.vp.strided.store.v4i32 void v4i32 p i64 v4i1 i32", "stores=25 bytes_stored=100"},
     {"call:llvm.vp.fma.v4f32 v4f32 v4f32 v4f32 v4f32 v4i1 i32", "flops=50"},
     {"call:llvm.vp.trunc.v4i8.v4i32 v4i8 v4i32 v4i1 i32", "ops=0"},
+    {"call:llvm.load.relative.i32 p p i32", "loads=10 bytes_loaded=40 loads_integer=10"},
     {"call:llvm.prefetch.p0 void p i32=0 i32=3 i32=1", "ops=0"},
 };
 
@@ -132,6 +134,7 @@ static const struct counted targets[] = {
     {"call:llvm.x86.sse2.ucomilt.sd i32 v2f64 v2f64", "fp_other=10"},
     {"call:llvm.x86.avx2.pmadd.wd v8i32 v16i16 v16i16", "integer_ops=240"},
     {"call:llvm.x86.sse2.psad.bw v2i64 v16i8 v16i8", "integer_ops=160"},
+    {"call:llvm.x86.addcarry.64 s16 i8 i64 i64", "integer_ops=10 op_bits=1920"},
     {"call:llvm.x86.aesni.aesenc v2i64 v2i64 v2i64", "integer_ops=10"},
     {"call:llvm.x86.avx2.pshuf.b v32i8 v32i8 v32i8", "ops=0"},
     {"call:llvm.x86.avx2.gather.q.ps v4f32 v4f32 p v2i64 v4f32 i8=4", "loads=25 bytes_loaded=100"},
@@ -237,6 +240,7 @@ static void what_has_no_rule_is_marked(void **state)
         "call:llvm.experimental.memset.pattern.p0.i128.i64 void p i128 i64 i1=0",
         "call:llvm.masked.load.v8i1.p0 v8i1 p i32=1 v8i1 v8i1",
         "call:llvm.masked.load.v4f64.p0 v4f64 p i32=8 v4i1 v4f64 +unmeasured",
+        "call:llvm.x86.ssse3.phadd.w s8 s8 s8",
         "call:asm i64 i64 +asm",
         "fadd v16777216f64 v16777216f64 v16777216f64",
         "unknown i32",
