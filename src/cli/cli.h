@@ -14,6 +14,7 @@ int run_command(int argc, char **argv);
 int analyze_command(int argc, char **argv);
 int report_command(int argc, char **argv);
 int merge_command(int argc, char **argv);
+int diff_command(int argc, char **argv);
 int loop_command(int argc, char **argv);
 int calibrate_command(int argc, char **argv);
 int selftest_command(int argc, char **argv);

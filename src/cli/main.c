@@ -15,6 +15,7 @@ static const struct command {
     {"analyze", analyze_command, "read a trace and write its profile"},
     {"report", report_command, "print a profile"},
     {"merge", merge_command, "combine profiles, such as those of an MPI job's ranks"},
+    {"diff", diff_command, "compare two profiles, and fail if counts grew past a threshold"},
     {"loop", loop_command, "predict the cycles per iteration of a loop, and its bottleneck"},
     {"calibrate", calibrate_command, "measure this machine, for the predictions of reports"},
     {"cc", cc_command, "compile C, so that the program counts its own work in LLVM IR"},

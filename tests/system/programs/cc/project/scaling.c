@@ -1,0 +1,5 @@
+/* One flop. */
+double scaled(double value, double factor)
+{
+    return value * factor;
+}
