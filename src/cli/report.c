@@ -30,7 +30,7 @@ static const char help[] =
     "  --region-times FILE  add native times and rates to the regions; may be repeated\n"
     "  --cache-bytes SIZE   the cache whose misses the reuse views attribute (32K)\n"
     "  --machine FILE       judge loops for this machine, from 'sonde calibrate'\n"
-    "  --arch ARCH          judge loops for this core; 'sonde loop --list-archs' names them\n"
+    "  --arch ARCH          judge loops for this core, such as SPR or ZEN4\n"
     "\n"
     "Views:\n"
     "  program   totals, counters (all of them), ratios, runs, analyses, work\n"

@@ -1,38 +1,15 @@
 /* Gathers each body's evidence, has it judged, and ranks the bodies. */
-#include <inttypes.h>
+
 #include <string.h>
 
-#include "profile/tables_objects.h"
 #include "report/loops/private.h"
-#include "report/printable.h"
 
 enum {
-    PLACE_NAME_WIDTH = 40,
+
     /* Code outside loops is most of a program and little of its time. With fewer instructions than
      * this, a function's is not worth the throughput model. */
     LEAST_MODELLED_OUTSIDE = 10000,
 };
-
-static bool name_place(struct shown_loops *loops, const struct profile *profile,
-                       struct shown_loop *loop)
-{
-    const struct profile_location *at = NULL;
-    for (int32_t next = loop->body->location;
-         next != PROFILE_NONE && (!at || is_system_header(profile->files.items[at->file].path));
-         next = at->caller)
-        at = &profile->locations.items[next];
-    char *name = printable(at ? basename(profile->files.items[at->file].path) : loop->function);
-    if (!name)
-        return false;
-    shorten_name(name, PLACE_NAME_WIDTH);
-    bool added = at ? profile_strings_add(&loops->strings, "%s:%d", name, at->line)
-                 : loop->body->depth
-                     ? profile_strings_add(&loops->strings, "%s at 0x%" PRIx64, name, loop->address)
-                     : profile_strings_add(&loops->strings, "%s", name);
-    free(name);
-    loop->evidence.place = added ? loops->strings.items[loops->strings.count - 1] : NULL;
-    return added;
-}
 
 static void identify(const struct content *content, const struct shown_loops *loops,
                      struct shown_loop *loop)
@@ -121,7 +98,8 @@ static bool describe_bodies(const struct content *content, struct shown_loops *l
         identify(content, loops, loop);
         add_counts(loops, loop);
         add_paths(loops, loop);
-        if (!name_place(loops, content->profile, loop) ||
+        loop->evidence.place = loops_name_place(content, loop, &loops->strings);
+        if (!loop->evidence.place ||
             !array_push(loop->body->depth ? &loops->loops : &loops->outside, loop))
             return false;
     }

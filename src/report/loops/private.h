@@ -28,6 +28,13 @@ bool loops_time_regions(const struct content *content, struct shown_loops *loops
 int loops_join_analyses(const struct content *content, struct shown_loops *loops,
                         struct error *error);
 
+/* names.c. The results are printable and belong to `kept`; NULL if memory ran out. */
+const char *loops_short_name(const struct content *content, const char *name,
+                             profile_strings *kept);
+/* "spmv.c:15", or "deflate at 0x4327". */
+const char *loops_name_place(const struct content *content, const struct shown_loop *loop,
+                             profile_strings *kept);
+
 /* views.c */
 size_t loops_count(const struct content *content);
 bool loops_are_known(const struct content *content);

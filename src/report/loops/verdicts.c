@@ -3,9 +3,8 @@
 #include <string.h>
 
 #include "report/loops/private.h"
-#include "report/printable.h"
 
-enum { USUAL_VERDICTS = 5, NAMED_OUTSIDE = 3, NAME_WIDTH = 40, NAME_SIZE = 4 * NAME_WIDTH + 1 };
+enum { USUAL_VERDICTS = 5, NAMED_OUTSIDE = 3 };
 
 static const double hot_share = 0.02;
 
@@ -19,20 +18,6 @@ bool loops_put_paragraph(const struct content *content, const char *lead, FILE *
     bool written = text_put_wrapped(content, lead, out, format, arguments);
     va_end(arguments);
     return written;
-}
-
-/* Any text, made fit for a sentence. `kept` holds the result; NULL if memory ran out. */
-static const char *short_name(const struct content *content, const char *name,
-                              profile_strings *kept)
-{
-    char *safe = printable(name);
-    if (!safe || !array_push(kept, safe)) {
-        free(safe);
-        return NULL;
-    }
-    if (!content->options->full_names)
-        shorten_name(safe, NAME_WIDTH);
-    return safe;
 }
 
 bool loops_put_target(const struct content *content, FILE *out)
@@ -49,7 +34,7 @@ bool loops_put_target(const struct content *content, FILE *out)
                                figure_seconds(loops->seconds).text,
                                tally_has_runtime(&content->tally) ? " or waiting in MPI and OpenMP"
                                                                   : "") &&
-           (!assumption || loops_put_paragraph(content, "  Note     ", out, "%s", assumption));
+           (!assumption || loops_put_paragraph(content, "  Caveat   ", out, "%s", assumption));
 }
 
 static struct figure figure_ratio(double value)
@@ -61,8 +46,8 @@ static bool put_counts(const struct content *content, const struct shown_loop *l
                        profile_strings *names, FILE *out)
 {
     const struct judge_evidence *evidence = &loop->evidence;
-    const char *function = short_name(content, loop->function, names);
-    const char *module = short_name(content, basename(loop->module), names);
+    const char *function = loops_short_name(content, loop->function, names);
+    const char *module = loops_short_name(content, basename(loop->module), names);
     struct figure trips =
         figure_format(evidence->entries > 1 ? ", %s an entry" : "",
                       figure_ratio((double)evidence->iterations / (double)evidence->entries).text);
@@ -104,7 +89,7 @@ static struct figure describe_width(const struct judge_evidence *evidence)
 static bool put_roofline(const struct content *content, const struct shown_loop *loop, FILE *out)
 {
     const struct judge_verdict *verdict = &loop->verdict;
-    if (verdict->roof <= 0)
+    if (verdict->roof <= 0 || loop->evidence.flops < loop->evidence.instructions / 100)
         return true;
     struct figure roof =
         verdict->roof_level < 0
@@ -125,7 +110,7 @@ static bool put_callee(const struct content *content, const struct shown_loop *l
     if (body->callee == PROFILE_NONE || body->calls < body->iterations / 10)
         return true;
     const char *name =
-        short_name(content, content->profile->functions.items[body->callee].name, names);
+        loops_short_name(content, content->profile->functions.items[body->callee].name, names);
     return name && loops_put_paragraph(
                        content, FACT, out,
                        "Calls: %s an iteration, %s %s; these figures leave out the callees.",
@@ -141,7 +126,7 @@ static bool put_native(const struct content *content, const struct shown_loop *l
         return true;
     const uint64_t *counts = timed->region->inclusive.values;
     double bytes = (double)counts[COUNTER_BYTES_LOADED] + (double)counts[COUNTER_BYTES_STORED];
-    const char *name = short_name(content, timed->region->name, names);
+    const char *name = loops_short_name(content, timed->region->name, names);
     struct figure flops = figure_format(
         counts[COUNTER_FLOPS] ? "%s and " : "",
         figure_scaled((double)counts[COUNTER_FLOPS] / timed->native_seconds, "flop/s").text);
@@ -189,28 +174,43 @@ bool loops_put_verdict(const struct content *content, const struct shown_loop *l
     return written;
 }
 
+/* The loop that calls the function most, if that makes most of its calls; or NULL. */
+static const struct shown_loop *find_calling_loop(const struct shown_loops *loops,
+                                                  const struct loop_body *callee)
+{
+    ARRAY_EACH (node, &loops->forest.graph.nodes) {
+        const struct shown_loop *caller =
+            loops_at_node(loops, (int32_t)(node - loops->forest.graph.nodes.items));
+        if (node->callee == callee->function && node->callee_calls > callee->iterations / 2 &&
+            caller->body->depth)
+            return caller;
+    }
+    return NULL;
+}
+
+static bool put_function(const struct content *content, const struct shown_loop *code, FILE *out)
+{
+    const struct shown_loop *caller = find_calling_loop(content->loops, code->body);
+    return loops_put_paragraph(
+        content, figure_format("%10s ", figure_percent(code->share).text).text, out,
+        "%s, in %s call%s%s%s", code->evidence.place,
+        figure_scaled((double)code->body->iterations, "").text,
+        code->body->iterations == 1 ? "" : "s",
+        caller ? figure_format(", most from loop %zu, ", caller->number).text : "",
+        caller ? caller->evidence.place : "");
+}
+
 static bool put_outside(const struct content *content, FILE *out)
 {
     const shown_loop_list *outside = &content->loops->outside;
-    profile_strings names = {0};
-    char list[NAMED_OUTSIDE * 2 * NAME_SIZE] = "";
-    bool written = true;
-    for (size_t i = 0; written && i < NAMED_OUTSIDE && i < outside->count; i++) {
-        const struct shown_loop *code = outside->items[i];
-        if (code->share < hot_share)
-            break;
-        const char *name = short_name(content, code->function, &names);
-        written = name;
-        snprintf(list + strlen(list), sizeof list - strlen(list), "%s %.*s (%s, %s call%s)",
-                 i ? "," : ", most of all in", NAME_SIZE, name ?: "",
-                 figure_percent(code->share).text,
-                 figure_scaled((double)code->body->iterations, "").text,
-                 code->body->iterations == 1 ? "" : "s");
-    }
-    written =
-        written && section_put_text(content, out, "Code outside loops has %s of predicted time%s.",
-                                    figure_percent(content->loops->outside_share).text, list);
-    profile_strings_free(&names);
+    size_t hot = 0;
+    while (hot < NAMED_OUTSIDE && hot < outside->count && outside->items[hot]->share >= hot_share)
+        hot++;
+    bool written = section_put_text(content, out, "Code outside loops has %s of predicted time%s",
+                                    figure_percent(content->loops->outside_share).text,
+                                    hot ? " (--by outside_loops), above all:" : ".");
+    for (size_t i = 0; written && i < hot; i++)
+        written = put_function(content, outside->items[i], out);
     return written;
 }
 

@@ -1,6 +1,8 @@
 /* The edges of the flow graph. A profile has rows for jumps and calls. Falling through follows from
  * the counts, and so does how often a call came back: as often as the next node ran without any
  * other way having led there. */
+#include <string.h>
+
 #include "base/intern.h"
 #include "verdict/loops/private.h"
 
@@ -167,6 +169,27 @@ bool flow_edges_settle(struct flow_graph *graph)
     return true;
 }
 
+/* A call through the PLT is one of the function that the stub jumps to most. */
+static bool see_through_stubs(struct flow_graph *graph, const struct jumps *jumps)
+{
+    const struct profile *profile = graph->tally->profile;
+    struct tally_edge *busiest = calloc(profile->functions.count + 1, sizeof *busiest);
+    if (!busiest)
+        return false;
+    ARRAY_EACH (edge, &jumps->edges) {
+        int32_t stub = profile->blocks.items[edge->source].function;
+        int32_t target = profile->blocks.items[edge->target].function;
+        if (target != stub && edge->count > busiest[stub].count &&
+            strstr(profile->functions.items[stub].name, "@plt"))
+            busiest[stub] = (struct tally_edge){stub, target, edge->count};
+    }
+    ARRAY_EACH (node, &graph->nodes)
+        if (node->callee != PROFILE_NONE && busiest[node->callee].count)
+            node->callee = busiest[node->callee].target;
+    free(busiest);
+    return true;
+}
+
 static bool add_edges(struct flow_graph *graph, const struct jumps *jumps)
 {
     bool is_ir = profile_is_ir(graph->tally->profile);
@@ -177,7 +200,8 @@ static bool add_edges(struct flow_graph *graph, const struct jumps *jumps)
         if (!add_edge(graph, &graph->nodes.items[piece->node], node_after(graph, piece),
                       count_falls(graph->tally, piece, is_ir), false))
             return false;
-    return add_returns(graph) && flow_edges_settle(graph) && flow_landings_connect(graph);
+    return see_through_stubs(graph, jumps) && add_returns(graph) && flow_edges_settle(graph) &&
+           flow_landings_connect(graph);
 }
 
 int flow_graph_make(struct flow_graph *graph, const struct tally *tally, struct error *error)

@@ -10,12 +10,9 @@
 
 #include "verdict/loops/private.h"
 
-enum {
-    MOST_PATHS = 64,
-    MOST_COLD_PATHS = 4,
-    HOT_INSTRUCTIONS = 100000,
-    NEGLIGIBLE_PART = 500, /* one in so many of a body's instructions need no path */
-};
+/* A body may have a path for every so many of its instructions, within limits. */
+enum { INSTRUCTIONS_FOR_A_PATH = 50000, LEAST_PATH_LIMIT = 4, MOST_PATHS = 64 };
+enum { NEGLIGIBLE_PART = 200 }; /* one in so many of a body's instructions need no path */
 
 enum way { FORWARD, BACKWARD, WAYS };
 enum { NO_LINK = -1 };
@@ -184,7 +181,8 @@ static int compare_paths(const void *left, const void *right)
 static bool add_paths(struct finder *finder, int32_t index)
 {
     const struct loop_body *body = &finder->forest->bodies.items[index];
-    int most = body->instructions < HOT_INSTRUCTIONS ? MOST_COLD_PATHS : MOST_PATHS;
+    uint64_t most =
+        smaller_of(LEAST_PATH_LIMIT + body->instructions / INSTRUCTIONS_FOR_A_PATH, MOST_PATHS);
     for (int32_t seed; most-- && (seed = choose_seed(finder, body)) != PROFILE_NONE;)
         if (!add_path(finder, index, seed))
             return false;
