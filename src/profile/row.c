@@ -133,10 +133,13 @@ enum row_verdict row_fetch(struct row_decoder *decoder, const struct table *tabl
     return ROW_SOUND;
 }
 
-static enum row_verdict decode_code(const struct value *value, struct profile_block *block)
+/* An IR instruction holds its callee's name, which may have any length. */
+static enum row_verdict decode_code(const struct profile *profile, const struct value *value,
+                                    struct profile_block *block)
 {
-    if (value->size < block->instruction_count ||
-        value->size > (size_t)block->instruction_count * LONGEST_INSTRUCTION)
+    size_t most = profile_is_ir(profile) ? UINT32_MAX
+                                         : (size_t)block->instruction_count * LONGEST_INSTRUCTION;
+    if (value->size < block->instruction_count || value->size > most)
         return ROW_UNSOUND;
     block->bytes = malloc(value->size);
     if (!block->bytes)
@@ -169,7 +172,7 @@ static enum row_verdict decode_field(const struct row_decoder *decoder, const st
                                      const struct column *column, struct value value, void *row)
 {
     if (column->type == COLUMN_CODE)
-        return decode_code(&value, row);
+        return decode_code(decoder->profile, &value, row);
     if (column->type == COLUMN_LOCATIONS)
         return decode_locations(decoder, value.bytes, row);
     if (column->type == COLUMN_TEXT && table->home != HOME_FINDINGS && value.bytes) {

@@ -1,1 +1,1 @@
-sonde_unit_tests(sonde_isa)
+sonde_unit_tests(sonde_tally profile_drafts)

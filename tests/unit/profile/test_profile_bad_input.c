@@ -30,7 +30,7 @@ TEST(a_newer_format_is_named)
 {
     write_plain_sample("p", 0);
     run_sql("p", "PRAGMA user_version = 99");
-    assert_refused("p", "'p' needs a newer Sonde: it has format 99; this one reads up to 2");
+    assert_refused("p", "'p' needs a newer Sonde: it has format 99; this one reads up to 3");
 }
 
 TEST(a_cut_anywhere_is_named)
