@@ -1,7 +1,11 @@
 """Fixtures for the tests that run the built `sonde` on real programs."""
+import os
+
 import pytest
 
 from harness import Workspace
+
+os.environ.pop("SONDE_MACHINE", None)  # the user's machine file would change the verdicts
 
 
 def pytest_collection_modifyitems(items):

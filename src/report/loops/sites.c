@@ -69,6 +69,7 @@ static int take_cache_site(void *context, const void *untyped, struct error *err
     if (!site)
         return 0;
     site->found.accesses += row->operations;
+    site->found.misaligned += row->misaligned;
     site->found.non_temporal_bytes += row->non_temporal_bytes;
     for (unsigned level = 0; level < join->cache->setup.level_count; level++) {
         site->found.misses[level] += row->misses[level];
@@ -147,6 +148,8 @@ static int take_traffic(void *context, const void *untyped, struct error *error)
     site->object_accesses = row->accesses;
     site->found.object = kind == OBJECT_NONE || kind == OBJECT_STACK ? NULL : use->name;
     site->found.object_id = number;
+    site->found.object_blocks = join->objects->objects.items[number].size.allocations /
+                                join->content->profile->processes.count;
     site->found.object_bytes = site->found.object ? use->size : 0;
     return 0;
 }
@@ -215,6 +218,7 @@ static struct judge_site finish_site(const struct join *join, const struct shown
                                      struct site site, double cache_factor, double reuse_factor)
 {
     scale(&site.found.accesses, 1, cache_factor);
+    scale(&site.found.misaligned, 1, cache_factor);
     scale(&site.found.non_temporal_bytes, 1, cache_factor);
     scale(site.found.misses, JUDGE_MAX_CACHES, cache_factor);
     scale(site.found.write_backs, JUDGE_MAX_CACHES, cache_factor);

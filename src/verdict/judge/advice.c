@@ -62,7 +62,8 @@ static void advise_on_chain(const struct judge_subject *subject, struct judge_wo
 static void advise_on_divider(const struct judge_subject *subject, struct judge_words *words)
 {
     const struct judge_core *core = &subject->loop.evidence->core;
-    if (is_core_bound(subject, LIMIT_PORTS) && core->is_divider_busiest)
+    if (is_core_bound(subject, LIMIT_PORTS) && core->is_divider_busiest &&
+        !subject->loop.split_share)
         ADVISE(
             words, "divider", "%s",
             strstr(core->port_work, "sqrt")
@@ -70,6 +71,16 @@ static void advise_on_divider(const struct judge_subject *subject, struct judge_
                 : "Divide less often: multiply by the reciprocal of a divisor that does not "
                   "change, or bring "
                   "fractions over one denominator.");
+}
+
+static void advise_on_alignment(const struct judge_subject *subject, struct judge_words *words)
+{
+    const struct judge_case *loop = &subject->loop;
+    const struct judge_core *core = &loop->evidence->core;
+    if (is_core_bound(subject, LIMIT_PORTS) && loop->split_share &&
+        loop->core_seconds >= WORTHWHILE * judge_seconds_of(loop, core->cycles))
+        ADVISE(words, "align", "Align the arrays, and the start of each row, to %.0f bytes.",
+               loop->line_bytes);
 }
 
 static bool has_irregular_accesses(const struct judge_evidence *evidence)
@@ -104,8 +115,8 @@ static bool has_conflicts(const struct judge_subject *subject)
     double lines[MACHINE_LEVELS];
     judge_lines_of(loop, site, lines);
     return site->stride_bytes % 512 == 0 && judge_has_curve(loop, site) &&
-           lines[subject->level] >
-               2 * judge_misses_at(loop, site, judge_cache_bytes(loop, subject->level - 1));
+           lines[subject->site_level] >
+               2 * judge_misses_at(loop, site, judge_cache_bytes(loop, subject->site_level - 1));
 }
 
 static void advise_on_stride(const struct judge_subject *subject, struct judge_words *words)
@@ -121,7 +132,7 @@ static void advise_on_stride(const struct judge_subject *subject, struct judge_w
         ADVISE(words, "padding",
                "The lines would fit %s, but this stride puts them in few of its sets. Pad each "
                "row by one line.",
-               machine_level_names[subject->level - 1]);
+               machine_level_names[subject->site_level - 1]);
 }
 
 static void advise_on_order(const struct judge_subject *subject, struct judge_words *words)
@@ -130,7 +141,7 @@ static void advise_on_order(const struct judge_subject *subject, struct judge_wo
         ADVISE(words, "gather",
                "Sort or renumber the indices so that successive accesses fall close together, or "
                "work on one part of the array at a time that fits %s.",
-               machine_level_names[subject->level - 1]);
+               machine_level_names[subject->site_level - 1]);
     else if (is_data_bound(subject, MOTION_CHASE))
         ADVISE(
             words, "chase",
@@ -144,7 +155,10 @@ static double allocated_by_stores(const struct judge_case *loop)
     for (size_t at = 0; at < loop->evidence->site_count; at++) {
         const struct judge_site *site = &loop->evidence->sites[at];
         judge_lines_of(loop, site, lines);
-        sum += site->is_store && site->pattern == JUDGE_CONTIGUOUS ? lines[MACHINE_MEMORY] : 0;
+        /* Bypassing the caches would lose the hits in L3. */
+        if (site->is_store && site->pattern == JUDGE_CONTIGUOUS &&
+            lines[MACHINE_MEMORY] >= 0.75 * lines[MACHINE_L3])
+            sum += lines[MACHINE_MEMORY];
     }
     return sum * loop->line_bytes;
 }
@@ -190,6 +204,7 @@ void judge_advise(const struct judge_subject *subject, struct judge_words *words
 {
     advise_on_chain(subject, words);
     advise_on_divider(subject, words);
+    advise_on_alignment(subject, words);
     advise_on_vectors(subject, words);
     advise_on_stride(subject, words);
     advise_on_order(subject, words);

@@ -230,6 +230,23 @@ static enum prediction_limit limit_without_chains(const struct prediction *predi
     return most;
 }
 
+/* Of the busiest port, with each use shared evenly among those that can take it. */
+static double access_cycles(const struct path *path, bool of_loads)
+{
+    double cycles[UARCH_MAX_PORTS] = {0}, most = 0;
+    for (size_t at = 0; at < path->prediction->instruction_count; at++) {
+        const struct form_cost *cost = &path->code[at].cost;
+        for (const struct port_use *use = cost->uses; use < cost->uses + cost->use_count; use++) {
+            if (of_loads ? use->role != ROLE_LOAD : use->role < ROLE_STORE_ADDRESS)
+                continue;
+            for (port_set left = use->ports; left; left &= left - 1)
+                most = fmax(most, cycles[__builtin_ctzll(left)] +=
+                                  use->cycles / __builtin_popcountll(use->ports));
+        }
+    }
+    return most;
+}
+
 static void add_sums(struct judge_core *core, const struct prediction *prediction, double runs)
 {
     enum prediction_limit second = limit_without_chains(prediction);
@@ -239,6 +256,7 @@ static void add_sums(struct judge_core *core, const struct prediction *predictio
     core->unchained += runs * prediction->limits[second];
     core->unchained_limited[second] += runs * prediction->limits[second];
     core->chain += runs * prediction->loop_carried;
+    core->critical_path += runs * prediction->critical_path;
     core->slots += runs * prediction->slots;
     core->instructions += runs * prediction->instruction_count;
     core->unknown_instructions += runs * prediction->unknown_count;
@@ -249,6 +267,8 @@ void judge_core_add(struct judge_core *core, const struct uarch *uarch, const st
 {
     struct path path = {uarch, kernel->instructions.items, prediction};
     add_sums(core, prediction, runs);
+    core->load_cycles += runs * access_cycles(&path, true);
+    core->store_cycles += runs * access_cycles(&path, false);
     core->window = uarch->parameters.reorder_buffer;
     core->scheduler = uarch->parameters.scheduler_size;
     if (!prediction->rows)

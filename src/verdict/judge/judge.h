@@ -29,7 +29,8 @@ struct judge_core {
     double limited[PREDICTION_LIMIT_COUNT]; /* those cycles, by the limit that set them */
     double unchained;                       /* the cycles if no iteration waited for another */
     double unchained_limited[PREDICTION_LIMIT_COUNT];
-    double chain, slots;
+    double chain, critical_path, slots;
+    double load_cycles, store_cycles; /* of their ports, if no access crosses a line */
     double instructions, unknown_instructions;
     int window, scheduler; /* the core's, in slots */
 
@@ -66,7 +67,7 @@ struct judge_site {
     /* --cache */
     uint64_t accesses; /* `operations` */
     uint64_t misses[JUDGE_MAX_CACHES], write_backs[JUDGE_MAX_CACHES];
-    uint64_t non_temporal_bytes;
+    uint64_t misaligned, non_temporal_bytes;
 
     /* --patterns */
     enum judge_pattern pattern;
@@ -74,9 +75,9 @@ struct judge_site {
     unsigned element_bytes;
 
     /* --objects: the one that it accesses most. */
-    uint64_t object_id;    /* tells objects of one name apart */
-    const char *object;    /* as the report names it, or NULL; also NULL for the stack and "none" */
-    uint64_t object_bytes; /* `peak_live_bytes` */
+    uint64_t object_id; /* tells objects of one name apart */
+    const char *object; /* as the report names it, or NULL; also NULL for the stack and "none" */
+    uint64_t object_bytes, object_blocks; /* `peak_live_bytes`; `allocations` in one process */
 
     /* --reuse: [i] is the misses of a cache of reuse_line_bytes << i. The last holds from there. */
     const uint64_t *curve;

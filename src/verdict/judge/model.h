@@ -17,25 +17,31 @@ struct judge_case {
     const struct machine *machine;
     const struct judge_evidence *evidence;
     double threads, line_bytes;
-    double trips;       /* iterations for each entry; 0 outside loops */
-    double footprint;   /* the size of the objects that it reads past L2, or 0 if that is unknown */
-    double swept_bytes; /* all that it reads past L2 */
+    double trips;     /* iterations for each entry; 0 outside loops */
+    double footprint; /* the size of the objects that it reads past L2, or 0 if that is unknown */
+    double scattered_footprint; /* the part of that which it does not stream */
+    double swept_bytes;         /* all that it reads past L2 */
 
     /* Lines that each level is asked for, and that are written back to it. */
     double lines[JUDGE_MOTIONS][MACHINE_LEVELS], written[MACHINE_LEVELS];
     double non_temporal_bytes;
+    double crowded_lines; /* that prefetched ones push out of L1 */
 
     double line_seconds[JUDGE_MOTIONS][MACHINE_LEVELS]; /* for one that the level serves */
     double motion_seconds[JUDGE_MOTIONS], level_seconds[MACHINE_LEVELS];
     double data_seconds; /* their sum, with the write-backs */
     double core_seconds, unchained_seconds, seconds;
     enum prediction_limit limit; /* of the core */
+    bool are_stores_split;
+    double split_share; /* of the loads or stores, if those that cross lines set the limit */
 };
 
 /* Fills in all of the case. */
 void judge_weigh(const struct machine *machine, const struct judge_evidence *evidence,
                  struct judge_case *loop);
 
+/* From cycles of the predicted paths, which stand for all of the loop's instructions. */
+double judge_seconds_of(const struct judge_case *loop, double cycles);
 /* Of the lines that a level is asked for, those that it does not pass on. */
 double judge_served(const double lines[MACHINE_LEVELS], enum machine_level level);
 
@@ -59,8 +65,9 @@ bool judge_loads_have(const struct judge_loads *loads, uint64_t address);
 struct judge_subject {
     struct judge_case loop;
     const struct judge_verdict *verdict;
-    enum machine_level level; /* of the bound; MACHINE_L1 if that is the core */
-    enum judge_motion motion; /* that takes most time */
+    enum machine_level level;      /* of the bound; MACHINE_L1 if that is the core */
+    enum machine_level site_level; /* that takes most of the time of `site` */
+    enum judge_motion motion;      /* that takes most time */
     const struct judge_site
         *site; /* of that motion, the one that takes most; NULL if none misses */
 };

@@ -6,12 +6,19 @@
 
 #define SAY(words, ...) JUDGE_APPEND((words)->reason, __VA_ARGS__)
 
-static double site_seconds(const struct judge_subject *subject, const struct judge_site *site)
+/* Also finds the level that takes most of them. */
+static double site_seconds(const struct judge_subject *subject, const struct judge_site *site,
+                           enum machine_level *slowest)
 {
-    double lines[MACHINE_LEVELS], seconds = 0;
+    double lines[MACHINE_LEVELS], seconds = 0, most = -1;
     judge_lines_of(&subject->loop, site, lines);
-    for (enum machine_level level = MACHINE_L2; level < MACHINE_LEVELS; level++)
-        seconds += judge_served(lines, level) * subject->loop.line_seconds[subject->motion][level];
+    for (enum machine_level level = MACHINE_L2; level < MACHINE_LEVELS; level++) {
+        double part =
+            judge_served(lines, level) * subject->loop.line_seconds[subject->motion][level];
+        seconds += part;
+        *slowest = part > most ? level : *slowest;
+        most = fmax(most, part);
+    }
     return seconds;
 }
 
@@ -24,11 +31,14 @@ static void find_culprit(struct judge_subject *subject)
     double most = 0;
     for (size_t at = 0; at < loop->evidence->site_count; at++) {
         const struct judge_site *site = &loop->evidence->sites[at];
-        double seconds =
-            judge_motion_of(loop, site) == subject->motion ? site_seconds(subject, site) : 0;
+        enum machine_level level = MACHINE_L2;
+        double seconds = judge_motion_of(loop, site) == subject->motion
+                             ? site_seconds(subject, site, &level)
+                             : 0;
         if (seconds > most) {
             most = seconds;
             subject->site = site;
+            subject->site_level = level;
         }
     }
 }
@@ -73,7 +83,13 @@ static void say_core(const struct judge_case *loop, struct judge_words *words)
     }
     struct judge_text cycles = judge_number(loop->core_seconds * loop->machine->clock / iterations);
     JUDGE_APPEND(cycles.text, strcmp(cycles.text, "1") ? " cycles" : " cycle");
-    if (loop->limit == LIMIT_PORTS)
+    if (loop->split_share)
+        SAY(words,
+            "%s of its %s cross a cache line and are made twice, which keeps their ports busy for "
+            "%s per iteration",
+            judge_percent(loop->split_share).text, loop->are_stores_split ? "stores" : "loads",
+            cycles.text);
+    else if (loop->limit == LIMIT_PORTS)
         say_ports(core, cycles.text, words);
     else if (loop->limit == LIMIT_DEPENDENCIES)
         say_chain(loop, cycles.text, words);
@@ -108,18 +124,25 @@ static void say_access(const struct judge_subject *subject, struct judge_words *
         SAY(words, "a strided %s", site->is_store ? "store" : "load");
     }
     struct judge_text size = judge_bytes(site->object_bytes);
-    if (site->object && subject->motion == MOTION_CHASE)
+    if (site->object && site->object_blocks > 1) /* It may use only some of them. */
+        SAY(words, " %s blocks of up to %s in all",
+            subject->motion == MOTION_CHASE ? "through" : preposition, size.text);
+    else if (site->object && subject->motion == MOTION_CHASE)
         SAY(words, " through %s", size.text);
     else if (site->object)
         SAY(words, " %s %s %s array", preposition, article_of(size.text), size.text);
 }
 
+static struct judge_text bytes_an_iteration(const struct judge_subject *subject)
+{
+    return judge_bytes(subject->verdict->bytes[subject->level] /
+                       fmax(1, subject->loop.evidence->iterations));
+}
+
 static void say_misses(const struct judge_subject *subject, struct judge_words *words)
 {
     const struct judge_site *site = subject->site;
-    double lines[MACHINE_LEVELS], accesses = site->accesses
-                                                 ?: site->curve_length ? site->curve[0]
-                                                                       : 0;
+    double lines[MACHINE_LEVELS], accesses = site->accesses;
     judge_lines_of(&subject->loop, site, lines);
     accesses = fmax(accesses, lines[MACHINE_L2]);
     say_access(subject, words);
@@ -132,6 +155,9 @@ static void say_misses(const struct judge_subject *subject, struct judge_words *
         SAY(words, " and L3 on %s", judge_percent(lines[MACHINE_MEMORY] / accesses).text);
     if (subject->motion == MOTION_CHASE)
         SAY(words, "; each load waits for the one before");
+    else if (subject->level > subject->site_level)
+        SAY(words, "; with its other data, it moves %s per iteration to or from %s",
+            bytes_an_iteration(subject).text, machine_level_names[subject->level]);
 }
 
 static void say_streams(const struct judge_subject *subject, struct judge_words *words)
@@ -140,15 +166,15 @@ static void say_streams(const struct judge_subject *subject, struct judge_words 
     double bytes = subject->verdict->bytes[subject->level];
     bool writes =
         loop->written[subject->level] * loop->line_bytes + loop->non_temporal_bytes > 0.05 * bytes;
-    SAY(words, "it streams %s per iteration %s %s, at %s/s",
-        judge_bytes(bytes / fmax(1, loop->evidence->iterations)).text,
+    SAY(words, "it streams %s per iteration %s %s, at %s/s", bytes_an_iteration(subject).text,
         writes ? "to and from" : "from", machine_level_names[subject->level],
         judge_bytes(bytes / subject->verdict->seconds).text);
     if (loop->threads >= 1.5)
         SAY(words, " over %.0f threads", loop->threads);
-    if (loop->footprint && subject->level > MACHINE_L2)
-        SAY(words, "; its %s of data do not fit %s", judge_bytes(loop->footprint).text,
-            machine_level_names[subject->level - 1]);
+    double room = judge_cache_bytes(loop, subject->level - 1);
+    if (subject->level > MACHINE_L2 && loop->footprint > 1.05 * room)
+        SAY(words, "; its %s of data do not fit the %s of %s", judge_bytes(loop->footprint).text,
+            judge_bytes(room).text, machine_level_names[subject->level - 1]);
 }
 
 void judge_explain(const struct machine *machine, const struct judge_evidence *evidence,

@@ -27,8 +27,7 @@ static enum prediction_limit largest_limit(const double cycles[PREDICTION_LIMIT_
     return most;
 }
 
-/* The paths that were predicted stand for all of the loop's instructions. */
-static double seconds_of(const struct judge_case *loop, double cycles)
+double judge_seconds_of(const struct judge_case *loop, double cycles)
 {
     const struct judge_evidence *evidence = loop->evidence;
     double instructions = evidence->core.instructions;
@@ -36,29 +35,56 @@ static double seconds_of(const struct judge_case *loop, double cycles)
     return each * evidence->instructions / loop->machine->clock;
 }
 
-/* While an entry's chain finishes, the scheduler has room for the start of the next entry's. With k
- * iterations in it, entries of n iterations overlap by k / (n + k). A walk along pointers ends when
- * its data say so, which the core cannot foresee. */
-static double hidden_share(const struct judge_case *loop)
+/* While an entry's chain finishes, the scheduler has room for the start of the next entry's. If it
+ * holds k iterations, (n + k) / n entries of n are under way at once. A walk along pointers ends
+ * when its data say so, which the core cannot foresee. 0 if entries do not overlap. */
+static double entries_in_flight(const struct judge_case *loop)
 {
     const struct judge_evidence *evidence = loop->evidence;
     const struct judge_core *core = &evidence->core;
     if (evidence->entries <= loop->threads || evidence->has_inner_loops || core->is_chain_a_chase ||
-        !core->slots)
+        !core->limited[LIMIT_DEPENDENCIES] || !core->slots || !loop->trips)
         return 0;
-    double waiting = core->scheduler * core->runs / core->slots;
-    return waiting ? waiting / (loop->trips + waiting) : 0;
+    return 1 + core->scheduler * core->runs / core->slots / loop->trips;
 }
 
 static void time_core(struct judge_case *loop)
 {
     const struct judge_core *core = &loop->evidence->core;
-    double hidden = hidden_share(loop);
-    double cycles = core->cycles - hidden * core->limited[LIMIT_DEPENDENCIES];
-    bool is_chain_hidden = hidden && cycles < core->unchained;
+    double cycles = core->cycles, in_flight = entries_in_flight(loop);
+    if (in_flight) { /* An entry also waits for its first iteration's critical path. */
+        double chains = core->limited[LIMIT_DEPENDENCIES];
+        double entries = chains + fmax(0, core->critical_path - core->chain) / loop->trips;
+        cycles -= fmax(0, chains - entries / in_flight);
+    }
+    bool is_chain_hidden = in_flight && cycles < core->unchained;
     loop->limit = largest_limit(is_chain_hidden ? core->unchained_limited : core->limited);
-    loop->core_seconds = seconds_of(loop, fmax(cycles, core->unchained));
-    loop->unchained_seconds = seconds_of(loop, core->unchained);
+    loop->core_seconds = judge_seconds_of(loop, fmax(cycles, core->unchained));
+    loop->unchained_seconds = judge_seconds_of(loop, core->unchained);
+}
+
+/* An access that crosses a line is made twice. Only the run can tell how many do. */
+static void time_splits(struct judge_case *loop, bool of_stores)
+{
+    const struct judge_evidence *evidence = loop->evidence;
+    double accesses = 0, splits = 0;
+    for (size_t at = 0; at < evidence->site_count; at++) {
+        if (evidence->sites[at].is_store == of_stores) {
+            accesses += evidence->sites[at].accesses;
+            splits += evidence->sites[at].misaligned;
+        }
+    }
+    if (!splits || !accesses || !evidence->core.runs)
+        return;
+    double cycles = of_stores ? evidence->core.store_cycles : evidence->core.load_cycles;
+    double seconds = judge_seconds_of(loop, cycles * (1 + splits / accesses));
+    loop->unchained_seconds = fmax(loop->unchained_seconds, seconds);
+    if (seconds <= 1.01 * loop->core_seconds)
+        return;
+    loop->core_seconds = seconds;
+    loop->limit = LIMIT_PORTS;
+    loop->split_share = splits / accesses;
+    loop->are_stores_split = of_stores;
 }
 
 static double seconds_a_byte(const struct judge_case *loop, enum machine_level level,
@@ -72,15 +98,23 @@ static double seconds_a_byte(const struct judge_case *loop, enum machine_level l
     return loop->threads / machine_rate_of(loop->machine, rate, loop->threads);
 }
 
-/* How many scattered misses to a level the out-of-order window holds at once. */
-static double misses_in_flight(const struct judge_case *loop, enum machine_level level)
+/* The wait for a miss to a level, shared with the others that the out-of-order window holds.
+ * Strided misses come in bursts, as dense as those of L1, and so do irregular ones while a cache
+ * fills. */
+static double shared_latency(const struct judge_case *loop, enum judge_motion motion,
+                             enum machine_level level)
 {
     const struct judge_core *core = &loop->evidence->core;
-    if (!core->window || !core->slots)
-        return INFINITY;
-    double slots = core->slots / core->instructions * loop->evidence->instructions;
-    double misses = loop->lines[MOTION_STRIDED][level] + loop->lines[MOTION_IRREGULAR][level];
-    return fmax(1, misses * core->window / slots);
+    const double *lines = loop->lines[motion];
+    if (!core->window || !core->slots || !lines[level])
+        return 0;
+    double windows = core->slots / core->instructions * loop->evidence->instructions / core->window;
+    double in_bursts = motion == MOTION_STRIDED
+                           ? 1
+                           : fmin(1, loop->scattered_footprint / loop->line_bytes / lines[level]);
+    return machine_between(loop->machine, loop->machine->levels[level].latency, loop->threads) *
+           (in_bursts * fmin(1, windows / lines[MACHINE_L2]) +
+            (1 - in_bursts) * fmin(1, windows / lines[level]));
 }
 
 static void price_lines(struct judge_case *loop, enum machine_level level)
@@ -90,12 +124,12 @@ static void price_lines(struct judge_case *loop, enum machine_level level)
     double latency = machine_between(machine, store->latency, loop->threads);
     double streamed = loop->line_bytes * seconds_a_byte(loop, level, true);
     double random = fmax(streamed, machine_between(machine, store->random_line, loop->threads));
-    double scattered = fmax(random, latency / misses_in_flight(loop, level));
+
     /* The core's time has the latency of L1 already. */
     double wait = fmax(0, latency - machine->levels[MACHINE_L1].latency.one);
     loop->line_seconds[MOTION_STREAM][level] = streamed;
-    loop->line_seconds[MOTION_STRIDED][level] = scattered;
-    loop->line_seconds[MOTION_IRREGULAR][level] = scattered;
+    for (enum judge_motion motion = MOTION_STRIDED; motion <= MOTION_IRREGULAR; motion++)
+        loop->line_seconds[motion][level] = fmax(random, shared_latency(loop, motion, level));
     loop->line_seconds[MOTION_CHASE][level] =
         fmax(random, wait / fmax(1, loop->evidence->core.chases));
 }
@@ -120,8 +154,10 @@ static void time_data(struct judge_case *loop)
         price_lines(loop, level);
         loop->level_seconds[level] = writing_seconds(loop, level);
         for (enum judge_motion motion = 0; motion < JUDGE_MOTIONS; motion++) {
-            double seconds =
-                judge_served(loop->lines[motion], level) * loop->line_seconds[motion][level];
+            double lines = judge_served(loop->lines[motion], level);
+            if (motion == MOTION_STREAM && level == MACHINE_L2)
+                lines += loop->crowded_lines;
+            double seconds = lines * loop->line_seconds[motion][level];
             loop->motion_seconds[motion] += seconds;
             loop->level_seconds[level] += seconds;
         }
@@ -129,10 +165,23 @@ static void time_data(struct judge_case *loop)
     }
 }
 
-/* Queues are finite, so two equally slow sides stall each other now and then: by 19% here. */
+/* Queues are finite, so two equally slow sides stall each other now and then: by 26% here. */
 static double overlapped(double a, double b)
 {
-    return sqrt(hypot(a * a, b * b));
+    return cbrt(a * a * a + b * b * b);
+}
+
+/* The chain of an entry cannot end before its slowest irregular load. */
+static double entry_waits(const struct judge_case *loop)
+{
+    const struct machine_store *levels = loop->machine->levels;
+    double in_flight = entries_in_flight(loop), seconds = 0;
+    for (enum machine_level level = MACHINE_L2; in_flight && level < MACHINE_LEVELS; level++) {
+        double entries = fmin(loop->evidence->entries, loop->lines[MOTION_IRREGULAR][level]);
+        seconds += entries * fmax(0, levels[level].latency.one - levels[level - 1].latency.one) /
+                   in_flight;
+    }
+    return loop->limit == LIMIT_DEPENDENCIES ? seconds : 0;
 }
 
 void judge_weigh(const struct machine *machine, const struct judge_evidence *evidence,
@@ -146,11 +195,15 @@ void judge_weigh(const struct machine *machine, const struct judge_evidence *evi
         .trips = evidence->entries ? (double)evidence->iterations / evidence->entries : 0,
     };
     time_core(loop);
+    time_splits(loop, false);
+    time_splits(loop, true);
     judge_count_traffic(loop);
     time_data(loop);
     double waits = loop->motion_seconds[MOTION_CHASE]; /* which lengthen the chain */
-    double chain = waits ? fmin(seconds_of(loop, evidence->core.chain), loop->core_seconds) : 0;
-    loop->seconds = overlapped(fmax(loop->core_seconds, chain + waits), loop->data_seconds - waits);
+    double chain =
+        waits ? fmin(judge_seconds_of(loop, evidence->core.chain), loop->core_seconds) : 0;
+    loop->seconds = overlapped(fmax(loop->core_seconds + entry_waits(loop), chain + waits),
+                               loop->data_seconds - waits);
 }
 
 static enum judge_bound bound_of(const struct judge_case *loop)

@@ -150,12 +150,11 @@ static bool is_same_object(const struct judge_site *a, const struct judge_site *
 }
 
 /* The objects in which it misses L2 more than rarely. */
-static double footprint_of(const struct judge_case *loop)
+static void find_footprint(struct judge_case *loop)
 {
     const struct judge_evidence *evidence = loop->evidence;
     const struct judge_site *seen[MOST_OBJECTS];
     size_t count = 0;
-    double bytes = 0;
     for (size_t at = 0; at < evidence->site_count && count < MOST_OBJECTS; at++) {
         const struct judge_site *site = seen[count] = &evidence->sites[at];
         if (!site->object ||
@@ -165,11 +164,28 @@ static double footprint_of(const struct judge_case *loop)
         while (!is_same_object(seen[first], site))
             first++;
         if (first == count) {
-            bytes += site->object_bytes;
+            loop->footprint += site->object_bytes;
+            if (judge_motion_of(loop, site) != MOTION_STREAM)
+                loop->scattered_footprint += site->object_bytes;
             count++;
         }
     }
-    return fmin(bytes, loop->swept_bytes);
+    loop->footprint = fmin(loop->footprint, loop->swept_bytes);
+}
+
+/* Lines that are prefetched wait in L1, and take about one way in eight from those in use. */
+static void count_crowded_lines(struct judge_case *loop)
+{
+    const double *streamed = loop->lines[MOTION_STREAM];
+    double room = judge_cache_bytes(loop, MACHINE_L1) * 7 / 8;
+    if (streamed[MACHINE_L3] <= streamed[MACHINE_L2] / 2)
+        return;
+    for (size_t at = 0; at < loop->evidence->site_count; at++) {
+        const struct judge_site *site = &loop->evidence->sites[at];
+        if (judge_has_curve(loop, site) && judge_motion_of(loop, site) == MOTION_STREAM)
+            loop->crowded_lines +=
+                fmax(0, judge_misses_at(loop, site, room) - misses_of(loop, site, MACHINE_L1));
+    }
 }
 
 /* Write-backs change with the misses, as a line is written back once for each stay. */
@@ -195,7 +211,7 @@ void judge_count_traffic(struct judge_case *loop)
     const struct judge_evidence *evidence = loop->evidence;
     for (size_t at = 0; at < evidence->site_count; at++)
         loop->swept_bytes += misses_of(loop, &evidence->sites[at], MACHINE_L2) * loop->line_bytes;
-    loop->footprint = footprint_of(loop);
+    find_footprint(loop);
     for (size_t at = 0; at < evidence->site_count; at++) {
         const struct judge_site *site = &evidence->sites[at];
         double lines[MACHINE_LEVELS], *sums = loop->lines[judge_motion_of(loop, site)];
@@ -208,4 +224,5 @@ void judge_count_traffic(struct judge_case *loop)
     }
     for (enum machine_level level = MACHINE_L2; level < MACHINE_LEVELS; level++)
         count_write_backs(loop, level);
+    count_crowded_lines(loop);
 }

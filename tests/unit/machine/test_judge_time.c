@@ -23,10 +23,13 @@ TEST(without_misses_the_core_decides)
 
 TEST(the_chains_of_short_entries_overlap)
 {
-    trial_start(SUM); /* the scheduler holds 97 / 3 iterations */
+    trial_start(SUM); /* the scheduler holds 97 / 3 iterations, and the load adds 6 cycles */
     trial.evidence.entries = TRIPS / 100;
-    assert_near(trial_judge(), 4 * 100 / (100 + 97 / 3.0));
+    assert_near(trial_judge(), (4 * 100 + 6) / (100 + 97 / 3.0));
     assert_bound("latency");
+    trial_site(JUDGE_IRREGULAR, 0.5, 0, 0); /* and L2 another 10 */
+    assert_near(trial_judge(), together((4 * 100 + 6 + 10) / (100 + 97 / 3.0), 0.5 * 3));
+    trial.evidence.site_count = 0;
     trial.evidence.entries = TRIPS / 4;
     assert_near(trial_judge(), 1);
     assert_bound("front-end");
@@ -83,6 +86,28 @@ TEST(scattered_misses_overlap_as_far_as_the_window_reaches)
     trial_start(GATHER);
     trial_site(JUDGE_IRREGULAR, 0.01, 0.01, 0.01);
     assert_near(trial_judge(), together(1, 0.01 * 204));
+    trial.sites[0].misses[0] = TRIPS; /* but each line misses L2 only once, so early on */
+    trial_object(&trial.sites[0], 64 * TRIPS / 100);
+    assert_near(trial_judge(), together(1, 0.99 * 3 + 0.01 * 20));
+}
+
+TEST(an_access_across_lines_is_made_twice)
+{
+    trial_start(GATHER); /* two loads on two ports */
+    trial_site(JUDGE_CONTIGUOUS, 0, 0, 0)->misaligned = TRIPS / 2;
+    trial_site(JUDGE_CONTIGUOUS, 0, 0, 0);
+    assert_near(trial_judge(), 1.25);
+    assert_bound("ports");
+}
+
+TEST(prefetched_lines_crowd_l1)
+{
+    trial_start(LOAD);
+    trial_reuse(trial_site(JUDGE_CONTIGUOUS, 0, 0, 0), 32 * KIB, 0);
+    assert_near(trial_judge(), 1);
+    trial_site(JUDGE_CONTIGUOUS, 1, 1, 0); /* 28 KiB hold three quarters of 16 to 32 */
+    assert_near(trial_judge(), together(1, 4 + 0.25 * 2));
+    assert_near(trial.verdict.bytes[MACHINE_L2], 64.0 * TRIPS);
 }
 
 TEST(prefetchers_follow_only_short_strides)
@@ -248,6 +273,8 @@ int main(void)
         cmocka_unit_test(a_slow_core_hides_the_traffic),
         cmocka_unit_test(writes_cost_too),
         cmocka_unit_test(scattered_misses_overlap_as_far_as_the_window_reaches),
+        cmocka_unit_test(an_access_across_lines_is_made_twice),
+        cmocka_unit_test(prefetched_lines_crowd_l1),
         cmocka_unit_test(prefetchers_follow_only_short_strides),
         cmocka_unit_test(a_chase_pays_every_latency),
         cmocka_unit_test(without_patterns_the_code_tells),

@@ -45,8 +45,15 @@ TEST(misses_are_explained)
                   "load waits for the one before");
     trial_start(LOAD);
     trial_object(trial_site(JUDGE_CONTIGUOUS, 1, 1, 1), 48000000);
-    assert_reason(
-        "it streams 64 B per iteration from memory, at 4 GB/s; its 48 MB of data do not fit L3");
+    assert_reason("it streams 64 B per iteration from memory, at 4 GB/s; its 48 MB of data do not "
+                  "fit the 34 MB of L3");
+    trial.sites[0].object_bytes = 8000000;
+    assert_reason("it streams 64 B per iteration from memory, at 4 GB/s");
+    trial_site(JUDGE_IRREGULAR, 3, 3, 0)->accesses = 3 * TRIPS;
+    trial_site(JUDGE_IRREGULAR, 0.5, 0.5, 0.5);
+    assert_reason("an irregular gather misses L1 on 100% of accesses and L2 on 100%; with its "
+                  "other data, it moves 96 B per iteration to or from memory");
+    assert_non_null(strstr(trial.words.advice[0].text, "fits L2"));
 }
 
 TEST(only_a_reduction_can_be_split)
@@ -78,6 +85,18 @@ TEST(the_divider)
     assert_advice("");
     trial_start(MULTIPLIES);
     assert_advice("");
+}
+
+TEST(alignment)
+{
+    trial_start(GATHER);
+    struct judge_site *site = trial_site(JUDGE_CONTIGUOUS, 0, 0, 0);
+    site->misaligned = TRIPS / 8;
+    assert_advice("");
+    site->misaligned = TRIPS / 2;
+    assert_advice("align");
+    assert_reason("50% of its loads cross a cache line and are made twice, which keeps their ports "
+                  "busy for 1.5 cycles per iteration");
 }
 
 static void start_scalar(void)
@@ -226,6 +245,7 @@ int main(void)
         cmocka_unit_test(misses_are_explained),
         cmocka_unit_test(only_a_reduction_can_be_split),
         cmocka_unit_test(the_divider),
+        cmocka_unit_test(alignment),
         cmocka_unit_test(vectorising),
         cmocka_unit_test(strides),
         cmocka_unit_test(gathers_and_chases),

@@ -25,10 +25,11 @@
 #define PRODUCTS "c5f359c2c5f359dac5f359e2c5f359ea48ffcf75eb"      /* 2: four independent vmulsd */
 #define NOPS "909090909090909090909048ffcf75f0"                    /* 3: twelve slots */
 #define LOAD "488b064883c6084839fe75f4"                            /* 1: mov rax, [rsi] */
-#define GATHER "8b06480314c14883c6044839fe75f1" /* 1: mov eax, [rsi]; at 2: add rdx, [rcx+rax*8]   \
-                                                 */
-#define CHASE "488b0048ffcf75f8"                /* 4: mov rax, [rax] */
-#define TWO_CHASES "488b00488b1b48ffcf75f5"     /* 4: the same; at 3: mov rbx, [rbx] */
+#define GATHER                                                                                     \
+    "8b06480314c14883c6044839fe75f1"        /* 1: mov eax, [rsi]; at 2: add rdx, [rcx+rax*8]       \
+                                             */
+#define CHASE "488b0048ffcf75f8"            /* 4: mov rax, [rax] */
+#define TWO_CHASES "488b00488b1b48ffcf75f5" /* 4: the same; at 3: mov rbx, [rbx] */
 
 enum { TRIPS = 1000000, KIB = 1 << 10, MIB = 1 << 20 };
 
@@ -64,5 +65,5 @@ const char *trial_caveats(void);
 /* The time of a loop whose core and data take these. */
 static inline double together(double core, double data)
 {
-    return pow(pow(core, 4) + pow(data, 4), 0.25);
+    return pow(pow(core, 3) + pow(data, 3), 1 / 3.0);
 }
