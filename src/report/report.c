@@ -89,7 +89,8 @@ static int write_content(struct content *content, FILE *out, FILE *aside, struct
     if (content->options->format == REPORT_WHOLE)
         return write_whole(content, out, aside, error);
     struct plan plan = plan_make(content->options, content->profile);
-    unsigned needs = 0;
+    /* A wrong --arch or --machine is an error, whatever the views. */
+    unsigned needs = content->options->arch || content->options->machine ? NEEDS_LOOPS : 0;
     for (size_t i = 0; i < plan.view_count; i++)
         needs |= plan.views[i]->needs;
     if (content_compute(content, needs, error) || check_sort(content, error) ||

@@ -3,7 +3,7 @@
  * other way having led there. */
 #include <string.h>
 
-#include "base/intern.h"
+
 #include "verdict/loops/private.h"
 
 /* The profile's edges, summed over threads and regions. Unlike a tally's, they include those that
@@ -66,40 +66,53 @@ static void add_call(struct flow_node *source, int32_t callee, uint64_t count)
     }
 }
 
-static bool add_jump(struct flow_graph *graph, const struct tally_edge *edge, bool is_ir)
+static void join_by_jump(const struct flow_graph *graph, struct flow_parts *parts,
+                         const struct tally_edge *edge)
 {
     const struct profile_block *blocks = graph->tally->profile->blocks.items;
+    const struct flow_node *target = node_of(graph, edge->target, FIRST_PIECE);
+    enum isa_flow flow = flow_of_block(graph->tally, edge->source);
+    if (flow == FLOW_BRANCH || (flow == FLOW_JUMP && target && !target->calls))
+        flow_parts_join(parts, blocks[edge->source].function, blocks[edge->target].function);
+}
+
+static bool add_jump(struct flow_graph *graph, struct flow_parts *parts, const struct tally_edge *edge)
+{
+    const struct profile *profile = graph->tally->profile;
+    int32_t from = profile->blocks.items[edge->source].function;
+    int32_t to = profile->blocks.items[edge->target].function;
     struct flow_node *source = node_of(graph, edge->source, LAST_PIECE);
     struct flow_node *target = node_of(graph, edge->target, FIRST_PIECE);
-    bool stays = blocks[edge->source].function == blocks[edge->target].function;
+    bool stays = flow_parts_routine(parts, from) == flow_parts_routine(parts, to);
     bool is_call = flow_is_call(flow_of_block(graph->tally, edge->source));
-    bool is_invoke = is_ir && stays && target && !target->calls; /* its ways out have rows */
+    bool is_invoke = profile_is_ir(profile) && stays && target && !target->calls; /* its ways out */
+    if (stays && !is_call && from != to && source && target)
+        target->calls = less_or_zero(target->calls, edge->count);
     if (stays && (!is_call || is_invoke))
         return add_edge(graph, source, target, edge->count, true);
     if (is_call && source)
-        add_call(source, blocks[edge->target].function, edge->count);
+        add_call(source, to, edge->count);
     if (!is_call && target && !target->calls)
         target->landings += edge->count;
     return true;
 }
 
 /* The node that starts where the piece ends, or NULL. */
-static struct flow_node *node_after(const struct flow_graph *graph, const struct flow_piece *piece)
+static const struct flow_node *node_after(const struct flow_graph *graph, const struct flow_parts *parts,
+                                          const struct flow_piece *piece)
 {
-    const struct flow_node *node = &graph->nodes.items[piece->node];
+    const struct flow_node *nodes = graph->nodes.items, *node = &nodes[piece->node];
     uint64_t end = node->address + piece->size;
-    int32_t next = piece->node + 1;
-    if ((size_t)next == graph->nodes.count || node[1].function != node->function ||
-        node[1].address > end)
-        return NULL;
-    if (node[1].address < end)
-        next = flow_graph_find(graph, node->function, end);
-    return next != PROFILE_NONE && graph->nodes.items[next].address == end
-               ? &graph->nodes.items[next]
-               : NULL;
+    if (node + 1 < nodes + graph->nodes.count && node[1].function == node->function &&
+        node[1].address == end)
+        return node + 1;
+    int32_t next = flow_graph_find(graph, node->function, end);
+    if (next == PROFILE_NONE)
+        next = flow_parts_entry_at(parts, graph->tally->profile->functions.items[node->function].module, end);
+    return next != PROFILE_NONE && nodes[next].address == end ? &nodes[next] : NULL;
 }
 
-static uint64_t count_falls(const struct tally *tally, const struct flow_piece *piece, bool is_ir)
+static uint64_t count_falls(const struct tally *tally, const struct flow_piece *piece)
 {
     const struct tally_block *counts = &tally->blocks[piece->block];
     enum isa_flow flow = flow_of_block(tally, piece->block);
@@ -107,10 +120,24 @@ static uint64_t count_falls(const struct tally *tally, const struct flow_piece *
         piece->first + piece->count == tally->profile->blocks.items[piece->block].instruction_count;
     if (!is_last || flow == FLOW_NEXT)
         return counts->executions;
-    return flow == FLOW_BRANCH && !is_ir ? counts->executions - counts->taken : 0;
+    return flow == FLOW_BRANCH && !profile_is_ir(tally->profile) ? counts->executions - counts->taken : 0;
 }
 
-static bool add_returns(struct flow_graph *graph)
+static bool add_falls(struct flow_graph *graph, struct flow_parts *parts)
+{
+    ARRAY_EACH (piece, &graph->pieces) {
+        uint64_t count = count_falls(graph->tally, piece);
+        const struct flow_node *node = &graph->nodes.items[piece->node];
+        const struct flow_node *next = count ? node_after(graph, parts, piece) : NULL;
+        if (next)
+            flow_parts_join(parts, node->function, next->function);
+        if (!add_edge(graph, node, next, count, false))
+            return false;
+    }
+    return true;
+}
+
+static bool add_returns(struct flow_graph *graph, const struct flow_parts *parts)
 {
     uint64_t *arrivals = calloc(graph->nodes.count + 1, sizeof *arrivals);
     if (!arrivals)
@@ -120,7 +147,7 @@ static bool add_returns(struct flow_graph *graph)
     bool added = true;
     ARRAY_EACH (node, &graph->nodes) {
         const struct flow_node *next = flow_is_call(node->flow) || node->flow == FLOW_SYSTEM
-                                           ? node_after(graph, &graph->pieces.items[node->piece])
+                                           ? node_after(graph, parts, &graph->pieces.items[node->piece])
                                            : NULL;
         if (!next)
             continue;
@@ -192,16 +219,15 @@ static bool see_through_stubs(struct flow_graph *graph, const struct jumps *jump
 
 static bool add_edges(struct flow_graph *graph, const struct jumps *jumps)
 {
-    bool is_ir = profile_is_ir(graph->tally->profile);
+    struct flow_parts parts = {0};
+    bool added = flow_parts_begin(&parts, graph) && add_falls(graph, &parts);
+    for (size_t i = 0; added && i < jumps->edges.count; i++)
+        join_by_jump(graph, &parts, &jumps->edges.items[i]);
     ARRAY_EACH (edge, &jumps->edges)
-        if (!add_jump(graph, edge, is_ir))
-            return false;
-    ARRAY_EACH (piece, &graph->pieces)
-        if (!add_edge(graph, &graph->nodes.items[piece->node], node_after(graph, piece),
-                      count_falls(graph->tally, piece, is_ir), false))
-            return false;
-    return see_through_stubs(graph, jumps) && add_returns(graph) && flow_edges_settle(graph) &&
-           flow_landings_connect(graph);
+        added = added && add_jump(graph, &parts, edge);
+    added = added && see_through_stubs(graph, jumps) && add_returns(graph, &parts);
+    flow_parts_free(&parts);
+    return added && flow_edges_settle(graph) && flow_landings_connect(graph);
 }
 
 int flow_graph_make(struct flow_graph *graph, const struct tally *tally, struct error *error)

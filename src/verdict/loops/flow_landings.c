@@ -44,7 +44,7 @@ static bool reach(struct connector *connector, int32_t start, int32_t from)
         uint64_t missing = is_call ? graph->nodes.items[node].executions : 0;
         EACH_FLOW_EDGE (edge, graph, node) {
             missing = less_or_zero(missing, edge->count);
-            connector->marks[edge->target].follows_setjmp |= is_call;
+
             has_room = has_room && mark_reached(connector, edge->target, node);
         }
         connector->marks[node].missing = missing;
@@ -114,6 +114,8 @@ static bool connect_function(struct connector *connector, int32_t first, int32_t
     bool has_room = true;
     connector->open_calls.count = 0;
     for (int32_t node = first; node < end; node++) {
+        EACH_FLOW_EDGE (edge, connector->graph, node)
+            connector->marks[edge->target].follows_setjmp |= flow_is_call(nodes[node].flow);
         connector->marks[node].landings = nodes[node].landings;
         has_room = has_room && (!nodes[node].calls || reach(connector, node, PROFILE_NONE));
     }

@@ -17,6 +17,12 @@ static void keep_busier(const struct flow_edge **kept, const struct flow_edge *e
         *kept = edge;
 }
 
+static bool jumps_back(const struct flow_graph *graph, const struct flow_edge *edge)
+{
+    return edge->is_jump &&
+           graph->nodes.items[edge->target].address <= graph->nodes.items[edge->source].address;
+}
+
 static void survey_edge(const struct loop_forest *forest, const struct flow_edge *edge,
                         struct border *borders)
 {
@@ -35,7 +41,7 @@ static void survey_edge(const struct loop_forest *forest, const struct flow_edge
     border->entering -= edge->count;
     border->entering_indirectly -= is_indirect;
     border->holds_indirect |= is_indirect;
-    if (edge->is_jump && edge->target <= edge->source)
+    if (jumps_back(&forest->graph, edge))
         keep_busier(&border->back_jump, edge);
     if (is_to_header && around == target) {
         border->back += edge->count;
@@ -95,7 +101,7 @@ static int32_t locate(const struct loop_forest *forest, const struct loop_body *
                       const struct border *border)
 {
     const struct flow_edge *edge = border->back_edge;
-    if (edge && (!edge->is_jump || edge->target > edge->source) && border->back_jump)
+    if (edge && !jumps_back(&forest->graph, edge) && border->back_jump)
         edge = border->back_jump;
     int32_t location = edge ? last_location(&forest->graph, edge->source) : PROFILE_NONE;
     return location != PROFILE_NONE ? location : last_location(&forest->graph, body->header);

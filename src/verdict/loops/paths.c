@@ -34,6 +34,7 @@ struct finder {
     const struct loop_forest *forest;
     struct loop_paths *result;
     struct vertex *vertices;
+    int32_t body;
     ARRAY(struct link) links;
     ARRAY(int32_t) walked[WAYS]; /* vertices, from the seed on */
     ARRAY(uint64_t *) used;      /* all that the path takes its runs from */
@@ -97,7 +98,9 @@ static struct link *choose_link(const struct finder *finder, const struct vertex
     for (int32_t at = from->links[way]; at != NO_LINK; at = finder->links.items[at].next[way]) {
         struct link *link = &finder->links.items[at];
         const struct vertex *to = &finder->vertices[link->to[way]];
-        if (link->left > most && to->left && !to->is_on_path) {
+        bool is_foreign = (size_t)link->to[way] < finder->forest->graph.nodes.count &&
+ finder->forest->body_of_node[link->to[way]] != finder->body;
+ if (link->left > most && to->left && !to->is_on_path && !is_foreign) {
             best = link;
             most = link->left;
         }
@@ -134,13 +137,13 @@ static bool add_step(struct finder *finder, struct loop_path *path, int32_t vert
     return array_push(&finder->result->steps, vertex);
 }
 
-static bool add_path(struct finder *finder, int32_t body, int32_t seed)
+static bool add_path(struct finder *finder, int32_t seed)
 {
     finder->used.count = finder->walked[FORWARD].count = finder->walked[BACKWARD].count = 0;
     if (!visit(finder, seed, FORWARD) || !walk(finder, seed, FORWARD) ||
         !walk(finder, seed, BACKWARD))
         return false;
-    struct loop_path path = {UINT64_MAX, .body = body, .first_step = finder->result->steps.count};
+    struct loop_path path = {UINT64_MAX, .body = finder->body, .first_step = finder->result->steps.count};
     ARRAY_EACH (left, &finder->used)
         path.runs = smaller_of(path.runs, **left);
     ARRAY_EACH (left, &finder->used)
@@ -181,10 +184,10 @@ static int compare_paths(const void *left, const void *right)
 static bool add_paths(struct finder *finder, int32_t index)
 {
     const struct loop_body *body = &finder->forest->bodies.items[index];
-    uint64_t most =
-        smaller_of(LEAST_PATH_LIMIT + body->instructions / INSTRUCTIONS_FOR_A_PATH, MOST_PATHS);
+    finder->body = index;
+ uint64_t most = smaller_of(LEAST_PATH_LIMIT + body->instructions / INSTRUCTIONS_FOR_A_PATH, MOST_PATHS);
     for (int32_t seed; most-- && (seed = choose_seed(finder, body)) != PROFILE_NONE;)
-        if (!add_path(finder, index, seed))
+        if (!add_path(finder, seed))
             return false;
     finder->result->starts[index + 1] = finder->result->paths.count;
     return true;

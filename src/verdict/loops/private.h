@@ -1,10 +1,26 @@
 /* What the files of this folder share. Those that return bool give false if memory ran out. */
 #pragma once
 
+#include "base/intern.h"
 #include "verdict/loops/forest.h"
 
 /* flow_nodes.c: the nodes and pieces. */
 bool flow_nodes_make(struct flow_graph *graph);
+
+/* flow_parts.c: the functions that are parts of one routine. It starts as all zeros. */
+struct flow_parts {
+    int32_t *leaders; /* by function */
+    struct intern entry_places;
+    ARRAY(int32_t) entries;
+};
+
+bool flow_parts_begin(struct flow_parts *parts, const struct flow_graph *graph);
+void flow_parts_free(struct flow_parts *parts);
+/* The node with which a function starts there, or PROFILE_NONE. */
+int32_t flow_parts_entry_at(const struct flow_parts *parts, int32_t module, uint64_t address);
+void flow_parts_join(struct flow_parts *parts, int32_t function, int32_t other);
+/* The same for all parts of a routine. */
+int32_t flow_parts_routine(struct flow_parts *parts, int32_t function);
 
 /* flow_graph.c: sorts the edges, joins equal ones and sets `edge_starts`. */
 bool flow_edges_settle(struct flow_graph *graph);
