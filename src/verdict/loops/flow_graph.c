@@ -3,7 +3,6 @@
  * other way having led there. */
 #include <string.h>
 
-
 #include "verdict/loops/private.h"
 
 /* The profile's edges, summed over threads and regions. Unlike a tally's, they include those that
@@ -76,7 +75,8 @@ static void join_by_jump(const struct flow_graph *graph, struct flow_parts *part
         flow_parts_join(parts, blocks[edge->source].function, blocks[edge->target].function);
 }
 
-static bool add_jump(struct flow_graph *graph, struct flow_parts *parts, const struct tally_edge *edge)
+static bool add_jump(struct flow_graph *graph, struct flow_parts *parts,
+                     const struct tally_edge *edge)
 {
     const struct profile *profile = graph->tally->profile;
     int32_t from = profile->blocks.items[edge->source].function;
@@ -98,7 +98,8 @@ static bool add_jump(struct flow_graph *graph, struct flow_parts *parts, const s
 }
 
 /* The node that starts where the piece ends, or NULL. */
-static const struct flow_node *node_after(const struct flow_graph *graph, const struct flow_parts *parts,
+static const struct flow_node *node_after(const struct flow_graph *graph,
+                                          const struct flow_parts *parts,
                                           const struct flow_piece *piece)
 {
     const struct flow_node *nodes = graph->nodes.items, *node = &nodes[piece->node];
@@ -108,7 +109,8 @@ static const struct flow_node *node_after(const struct flow_graph *graph, const 
         return node + 1;
     int32_t next = flow_graph_find(graph, node->function, end);
     if (next == PROFILE_NONE)
-        next = flow_parts_entry_at(parts, graph->tally->profile->functions.items[node->function].module, end);
+        next = flow_parts_entry_at(
+            parts, graph->tally->profile->functions.items[node->function].module, end);
     return next != PROFILE_NONE && nodes[next].address == end ? &nodes[next] : NULL;
 }
 
@@ -120,7 +122,9 @@ static uint64_t count_falls(const struct tally *tally, const struct flow_piece *
         piece->first + piece->count == tally->profile->blocks.items[piece->block].instruction_count;
     if (!is_last || flow == FLOW_NEXT)
         return counts->executions;
-    return flow == FLOW_BRANCH && !profile_is_ir(tally->profile) ? counts->executions - counts->taken : 0;
+    return flow == FLOW_BRANCH && !profile_is_ir(tally->profile)
+               ? counts->executions - counts->taken
+               : 0;
 }
 
 static bool add_falls(struct flow_graph *graph, struct flow_parts *parts)
@@ -146,9 +150,10 @@ static bool add_returns(struct flow_graph *graph, const struct flow_parts *parts
         arrivals[edge->target] += edge->count;
     bool added = true;
     ARRAY_EACH (node, &graph->nodes) {
-        const struct flow_node *next = flow_is_call(node->flow) || node->flow == FLOW_SYSTEM
-                                           ? node_after(graph, parts, &graph->pieces.items[node->piece])
-                                           : NULL;
+        const struct flow_node *next =
+            flow_is_call(node->flow) || node->flow == FLOW_SYSTEM
+                ? node_after(graph, parts, &graph->pieces.items[node->piece])
+                : NULL;
         if (!next)
             continue;
         uint64_t explained = arrivals[next - graph->nodes.items] + next->calls + next->landings;

@@ -17,7 +17,8 @@ bool flow_parts_begin(struct flow_parts *parts, const struct flow_graph *graph)
         if (node == PROFILE_NONE || profile_is_ir(profile))
             continue;
         int32_t number = intern_add(&parts->entry_places, key, sizeof key);
-        if (number < 0 || ((size_t)number == parts->entries.count && !array_push(&parts->entries, node)))
+        if (number < 0 ||
+            ((size_t)number == parts->entries.count && !array_push(&parts->entries, node)))
             return false;
     }
     return true;

@@ -149,8 +149,11 @@ static void dissolve(const struct loop_forest *forest, const bool *is_handler, i
             headers->innermost[node] = heirs[forest->body_of_node[node]];
 }
 
+/* LLVM IR has a single block for all computed jumps of a function, and so no such handlers. */
 static bool dissolve_handlers(struct loop_forest *forest, const struct headers *headers)
 {
+    if (profile_is_ir(forest->graph.tally->profile))
+        return true;
     bool *is_handler = calloc(forest->loop_count + 1, sizeof *is_handler);
     int32_t *heirs = calloc(forest->loop_count + 1, sizeof *heirs);
     bool has_room = is_handler && heirs && loop_forest_find_handlers(forest, is_handler);

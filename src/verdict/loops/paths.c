@@ -99,8 +99,8 @@ static struct link *choose_link(const struct finder *finder, const struct vertex
         struct link *link = &finder->links.items[at];
         const struct vertex *to = &finder->vertices[link->to[way]];
         bool is_foreign = (size_t)link->to[way] < finder->forest->graph.nodes.count &&
- finder->forest->body_of_node[link->to[way]] != finder->body;
- if (link->left > most && to->left && !to->is_on_path && !is_foreign) {
+                          finder->forest->body_of_node[link->to[way]] != finder->body;
+        if (link->left > most && to->left && !to->is_on_path && !is_foreign) {
             best = link;
             most = link->left;
         }
@@ -143,7 +143,8 @@ static bool add_path(struct finder *finder, int32_t seed)
     if (!visit(finder, seed, FORWARD) || !walk(finder, seed, FORWARD) ||
         !walk(finder, seed, BACKWARD))
         return false;
-    struct loop_path path = {UINT64_MAX, .body = finder->body, .first_step = finder->result->steps.count};
+    struct loop_path path = {UINT64_MAX, .body = finder->body,
+                             .first_step = finder->result->steps.count};
     ARRAY_EACH (left, &finder->used)
         path.runs = smaller_of(path.runs, **left);
     ARRAY_EACH (left, &finder->used)
@@ -185,7 +186,8 @@ static bool add_paths(struct finder *finder, int32_t index)
 {
     const struct loop_body *body = &finder->forest->bodies.items[index];
     finder->body = index;
- uint64_t most = smaller_of(LEAST_PATH_LIMIT + body->instructions / INSTRUCTIONS_FOR_A_PATH, MOST_PATHS);
+    uint64_t most =
+        smaller_of(LEAST_PATH_LIMIT + body->instructions / INSTRUCTIONS_FOR_A_PATH, MOST_PATHS);
     for (int32_t seed; most-- && (seed = choose_seed(finder, body)) != PROFILE_NONE;)
         if (!add_path(finder, seed))
             return false;
