@@ -226,7 +226,7 @@ bool ir_classic_add(const struct ir_instruction *instruction, struct ir_runs run
 enum { WIDTHS = 6, ODD_WIDTH = WIDTHS - 1, KINDS = 3, OTHER_KIND = KINDS - 1 };
 
 /* What a pointer points to is not known, so it is taken for an oddly sized "other" value. */
-static int type_class_of(struct ir_type type, bool is_store)
+int ir_type_class_of(struct ir_type type, bool is_store)
 {
     bool is_pointer = type.kind == IR_TYPE_POINTER && !type.lanes;
     int width = 0, kind = type.kind == IR_TYPE_INTEGER ? 0 : ir_type_is_fp(type) ? 1 : OTHER_KIND;
@@ -241,8 +241,8 @@ void ir_classic_add_types(const struct ir_instruction *instruction, struct ir_ru
     struct ir_traffic traffic;
     if (!ir_traffic_of(instruction, runs, &traffic) || traffic.type.kind == IR_TYPE_VOID)
         return;
-    by_type[type_class_of(traffic.type, false)] += traffic.loads;
-    by_type[type_class_of(traffic.type, true)] += traffic.stores;
+    by_type[ir_type_class_of(traffic.type, false)] += traffic.loads;
+    by_type[ir_type_class_of(traffic.type, true)] += traffic.stores;
 }
 
 void ir_type_class_name(int type_class, char name[IR_TYPE_CLASS_NAME_SIZE])

@@ -57,6 +57,7 @@ bool ir_classic_add(const struct ir_instruction *instruction, struct ir_runs run
 /* Type classes are numbered in the order of Byfl's reports. */
 enum { IR_TYPE_CLASSES = 2 * 2 * 2 * 6 * 3, IR_TYPE_CLASS_NAME_SIZE = 96 };
 
+int ir_type_class_of(struct ir_type type, bool is_store);
 /* Adds its loads and stores. */
 void ir_classic_add_types(const struct ir_instruction *instruction, struct ir_runs runs,
                           uint64_t by_type[IR_TYPE_CLASSES]);

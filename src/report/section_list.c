@@ -1,5 +1,6 @@
 #include "report/sections.h"
 
+#include "report/byfl/block_rows.h"
 #include "report/cache/cache.h"
 #include "report/call_paths/call_paths.h"
 #include "report/footprint/footprint.h"
@@ -10,6 +11,9 @@
 #include "report/working_set/working_set.h"
 
 const struct section *const all_sections[] = {
-    &footprint_section,  &working_set_section, &reuse_section,  &cache_section, &objects_section,
-    &call_paths_section, &patterns_section,    &phases_section, NULL,
+    &footprint_section,  &working_set_section,
+    &reuse_section,      &cache_section,
+    &objects_section,    &call_paths_section,
+    &patterns_section,   &phases_section,
+    &block_rows_section, NULL,
 };

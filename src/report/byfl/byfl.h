@@ -9,6 +9,11 @@
 
 #include "base/error.h"
 
+struct whole_format;
+
+/* For `sonde report`. */
+extern const struct whole_format byfl_tables_format, byfl_text_format;
+
 /* What a program in Byfl mode leaves when it ends. Any member may be NULL. The caller checks that
  * writing to the streams succeeded. */
 struct byfl_outputs {

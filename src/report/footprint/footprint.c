@@ -28,6 +28,18 @@ static const struct results *results_of(const struct content *content)
     return section_state(content, &footprint_section);
 }
 
+const struct byte_group *footprint_groups(const struct content *content, size_t *count)
+{
+    *count = results_of(content)->groups.count;
+    return results_of(content)->groups.items;
+}
+
+uint64_t footprint_of_function(const struct content *content, int32_t function)
+{
+    const uint64_t *bytes = place_sums_of_function(&results_of(content)->functions, function);
+    return bytes ? *bytes : 0;
+}
+
 static int compare_groups(const void *left, const void *right)
 {
     const struct byte_group *a = left, *b = right;

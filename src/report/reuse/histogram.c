@@ -44,12 +44,27 @@ static int add_counts(struct histogram *histogram, const struct reuse_distances 
     return 0;
 }
 
+static int add_touches(struct histogram *histogram, uint64_t touches, struct error *error)
+{
+    if (touches > INT64_MAX - histogram->touches)
+        return error_set(error, "there are more than 2^63 reuses");
+    histogram->touches += touches;
+    return 0;
+}
+
+int histogram_add_one(struct histogram *histogram, uint64_t distance, uint64_t touches,
+                      struct error *error)
+{
+    const struct reuse_distances row = {.first = distance, .step = 1, .touches = touches};
+    return add_touches(histogram, touches, error)
+               ?: add_counts(histogram, &row, &(packed_values){&touches, 1, 1}, error);
+}
+
 int histogram_add(struct histogram *histogram, const struct reuse_distances *row,
                   struct error *error)
 {
-    if (row->touches > INT64_MAX - histogram->touches)
-        return error_set(error, "there are more than 2^63 reuses");
-    histogram->touches += row->touches;
+    if (add_touches(histogram, row->touches, error))
+        return -1;
     packed_values counts = {0};
     int result = packed_unpack(row->counts, PAGE, &counts, error) < 0
                      ? -1

@@ -20,6 +20,8 @@ typedef ARRAY(struct histogram_entry) histogram_entries;
 /* Fails if the row contradicts itself, or memory ran out. */
 int histogram_add(struct histogram *histogram, const struct reuse_distances *row,
                   struct error *error);
+int histogram_add_one(struct histogram *histogram, uint64_t distance, uint64_t touches,
+                      struct error *error);
 void histogram_free(struct histogram *histogram);
 
 /* The least distance that more than half of all touches do not exceed, where the `cold` ones exceed
