@@ -84,6 +84,9 @@ static void translate_label(struct pass *pass, const struct map *values, LLVMVal
     LLVMPositionBuilderBefore(pass->builder, copy);
     for (unsigned i = 0; i < LLVMGetNumSuccessors(jump); i++) {
         LLVMBasicBlockRef from = LLVMGetSuccessor(jump, i), to = block_counterpart(values, from);
+        /* In text, another function cannot name a block that has only a number. */
+        if (!*LLVMGetBasicBlockName(from))
+            LLVMSetValueName2(LLVMBasicBlockAsValue(from), "label", 5);
         LLVMValueRef is_it =
             LLVMBuildICmp(pass->builder, LLVMIntEQ, label,
                           LLVMBlockAddress(LLVMGetBasicBlockParent(from), from), "");

@@ -26,7 +26,7 @@ static void emit_choice(struct body *body, LLVMBasicBlockRef surveyed,
 {
     struct pass *pass = body->pass;
     LLVMBasicBlockRef target = block_in_body(body, surveyed);
-    LLVMPositionBuilderBefore(pass->builder, LLVMGetFirstInstruction(target));
+    position_for_phi(pass->builder, target);
     LLVMValueRef offset = LLVMBuildPhi(pass->builder, pass->i64, "");
     for (LLVMUseRef use = LLVMGetFirstUse(LLVMBasicBlockAsValue(target)); use;
          use = LLVMGetNextUse(use)) {

@@ -103,7 +103,8 @@ static LLVMMemoryBufferRef without_mark(LLVMMemoryBufferRef buffer, const char *
     size_t size = LLVMGetBufferSize(buffer);
     if (size < 3 || memcmp(start, "\xef\xbb\xbf", 3) != 0)
         return buffer;
-    return LLVMCreateMemoryBufferWithMemoryRangeCopy(start + 3, size - 3, path);
+    return LLVMCreateMemoryBufferWithMemoryRangeCopy(start + 3, size - 3,
+                                                     strcmp(path, "-") == 0 ? "<stdin>" : path);
 }
 
 LLVMModuleRef input_parse(LLVMMemoryBufferRef buffer, const char *path)

@@ -242,7 +242,7 @@ static void emit_iteration(struct body *body, const struct piece *piece, LLVMBas
 {
     struct pass *pass = body->pass;
     LLVMBasicBlockRef loop = block_in_body(body, piece->basic_block);
-    LLVMPositionBuilderBefore(pass->builder, LLVMGetFirstInstruction(loop));
+    position_for_phi(pass->builder, loop);
     LLVMValueRef done = LLVMBuildPhi(pass->builder, pass->i64, "");
     LLVMPositionBuilderBefore(pass->builder, LLVMGetBasicBlockTerminator(loop));
     LLVMValueRef values[] = {number(pass, 0),

@@ -153,23 +153,54 @@ uint64_t allocated_bytes(LLVMTargetDataRef layout, LLVMTypeRef type, bool *is_sc
     return *is_scalable ? bytes : LLVMABISizeOfType(layout, type);
 }
 
+void position_for_phi(LLVMBuilderRef builder, LLVMBasicBlockRef basic_block)
+{
+    LLVMPositionBuilderBeforeDbgRecords(builder, basic_block, LLVMGetFirstInstruction(basic_block));
+}
+
+static void move_phis(LLVMBuilderRef builder, LLVMBasicBlockRef from, LLVMBasicBlockRef to)
+{
+    position_for_phi(builder, to);
+    LLVMSetCurrentDebugLocation2(builder, NULL);
+    for (LLVMValueRef phi; (phi = LLVMIsAPHINode(LLVMGetFirstInstruction(from)));) {
+        LLVMInstructionRemoveFromParent(phi);
+        LLVMInsertIntoBuilder(builder, phi);
+    }
+}
+
 /* The C API cannot change a phi's blocks, but replacing a block does so in its successors, if it
- * has any. So the source is replaced while it leads only to the target, and is then put back. */
+ * has any. So the source is replaced, while it seems to lead only to those phis, and is put back. */
+static void redirect_phis(LLVMBuilderRef builder, LLVMBasicBlockRef source, LLVMBasicBlockRef target,
+                          LLVMBasicBlockRef empty)
+{
+    LLVMValueRef from = LLVMBasicBlockAsValue(source);
+    LLVMBasicBlockRef holder = target;
+    if (target == source) { /* which would be replaced too */
+        holder = LLVMInsertBasicBlockInContext(LLVMGetTypeContext(LLVMTypeOf(from)), empty, "");
+        move_phis(builder, target, holder);
+    }
+    LLVMPositionBuilderAtEnd(builder, source);
+    LLVMValueRef decoy = LLVMBuildBr(builder, holder);
+    LLVMReplaceAllUsesWith(from, LLVMBasicBlockAsValue(empty));
+    LLVMReplaceAllUsesWith(LLVMBasicBlockAsValue(empty), from);
+    LLVMInstructionEraseFromParent(decoy);
+    if (target == source) {
+        move_phis(builder, holder, target);
+        LLVMDeleteBasicBlock(holder);
+    }
+}
+
 LLVMBasicBlockRef split_edge(LLVMBuilderRef builder, LLVMBasicBlockRef source, unsigned successor)
 {
     LLVMValueRef terminator = LLVMGetBasicBlockTerminator(source);
     LLVMBasicBlockRef target = LLVMGetSuccessor(terminator, successor);
-    LLVMValueRef from = LLVMBasicBlockAsValue(source);
-    LLVMBasicBlockRef middle = LLVMAppendBasicBlockInContext(LLVMGetTypeContext(LLVMTypeOf(from)),
-                                                             LLVMGetBasicBlockParent(source), "");
+    LLVMBasicBlockRef middle = LLVMAppendBasicBlockInContext(
+        LLVMGetTypeContext(LLVMTypeOf(terminator)), LLVMGetBasicBlockParent(source), "");
     LLVMMoveBasicBlockAfter(middle, source);
-    LLVMPositionBuilderBefore(builder, terminator); /* for its source line */
-    LLVMPositionBuilderAtEnd(builder, source);
-    LLVMValueRef decoy = LLVMBuildBr(builder, target);
-    LLVMReplaceAllUsesWith(from, LLVMBasicBlockAsValue(middle));
-    LLVMReplaceAllUsesWith(LLVMBasicBlockAsValue(middle), from);
-    LLVMInstructionEraseFromParent(decoy);
+    if (LLVMIsAPHINode(LLVMGetFirstInstruction(target)))
+        redirect_phis(builder, source, target, middle);
     LLVMSetSuccessor(terminator, successor, middle);
+    LLVMPositionBuilderBefore(builder, terminator); /* for its source line */
     LLVMPositionBuilderAtEnd(builder, middle);
     LLVMPositionBuilderBefore(builder, LLVMBuildBr(builder, target));
     return middle;

@@ -62,5 +62,7 @@ void remove_attribute(LLVMValueRef function, const char *name);
 /* The bytes between two such values in an array. `is_scalable` is set if that is times vscale. */
 uint64_t allocated_bytes(LLVMTargetDataRef layout, LLVMTypeRef type, bool *is_scalable);
 
-/* Makes a new block on one edge, which must be the only one between its two blocks. */
+void position_for_phi(LLVMBuilderRef builder, LLVMBasicBlockRef basic_block);
+/* Makes a new block on one edge, which must be the only one between its two blocks, and moves the
+ * builder into it. */
 LLVMBasicBlockRef split_edge(LLVMBuilderRef builder, LLVMBasicBlockRef source, unsigned successor);
