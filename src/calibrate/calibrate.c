@@ -31,7 +31,8 @@ struct session {
     struct calibrate_best clock;
     struct calibrate_sweep
         sweeps[CALIBRATE_MOST_SWEEPS]; /* between the buffers for L3 and memory */
-    size_t sweep_count;
+    double sweep_rates[CALIBRATE_MOST_SWEEPS][MOST_ROUNDS];
+    size_t sweep_count, rounds;
 };
 
 static bool has_level(const struct session *session, enum machine_level level)
@@ -71,14 +72,17 @@ static void measure_level(const struct session *session, struct trial *trial,
     }
 }
 
-/* Whole passes, since a part of one may find more or less than its share in the cache. */
+/* Whole passes, since a part of one may find more or less than its share in the cache. That share
+ * moves with the neighbours, and a program gets the usual one, so the best round does not count. */
 static void measure_sweeps(struct session *session)
 {
     for (size_t at = 1; at + 1 < session->sweep_count; at++) {
         struct calibrate_sweep *sweep = &session->sweeps[at];
         struct calibrate_task task = {JOB_READ,         session->kernels, sweep->bytes,
                                       2 * sweep->bytes, sweep->bytes,     SWEEP_SAMPLES};
-        sweep->rate = fmax(sweep->rate, calibrate_team_run(session->trials[ONE].team, &task));
+        session->sweep_rates[at][session->rounds] =
+            calibrate_team_run(session->trials[ONE].team, &task);
+        sweep->rate = calibrate_median(session->sweep_rates[at], session->rounds + 1);
     }
 }
 
@@ -95,6 +99,7 @@ static void measure_round(struct session *session)
                 measure_level(session, trial, level);
     }
     measure_sweeps(session);
+    session->rounds++;
 }
 
 /* In steps of a half and a third: 8, 12, 16, 24 ... up to twice the size of L3. */
@@ -138,10 +143,11 @@ static void measure(struct session *session)
 {
     char names[128];
     time_t start = time(NULL);
-    for (int round = 0; round < MOST_ROUNDS; round++) {
+    while (session->rounds < MOST_ROUNDS) {
         bool is_late = time(NULL) - start >= PATIENCE_SECONDS;
-        if (is_late ? round >= 2
-                    : round >= FEWEST_ROUNDS && !name_noisy_figures(session, names, sizeof names))
+        if (is_late ? session->rounds >= 2
+                    : session->rounds >= FEWEST_ROUNDS &&
+                          !name_noisy_figures(session, names, sizeof names))
             return;
         measure_round(session);
     }

@@ -20,6 +20,12 @@ static int compare_doubles(const void *a, const void *b)
     return COMPARE(*(const double *)a, *(const double *)b);
 }
 
+double calibrate_median(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, compare_doubles);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
 /* A sweep of S bytes finds C / S of them in a cache of C, and its time shows that share. Only those
  * that are well between the two speeds say much of C. */
 static double estimate(const struct calibrate_sweep *sweeps, size_t count, double memory_time)
@@ -33,8 +39,7 @@ static double estimate(const struct calibrate_sweep *sweeps, size_t count, doubl
         else if (hits > 0.15)
             sizes[found++] = hits * sweeps[at].bytes;
     }
-    qsort(sizes, found, sizeof *sizes, compare_doubles);
-    return found ? (sizes[(found - 1) / 2] + sizes[found / 2]) / 2 : held;
+    return found ? calibrate_median(sizes, found) : held;
 }
 
 struct calibrate_sweep calibrate_usable_cache(const struct calibrate_sweep *sweeps, size_t count,

@@ -14,6 +14,9 @@ void calibrate_best_add(struct calibrate_best *best, double rate);
 /* Whether no other round came near the best, so that it may not be the machine's best either. */
 bool calibrate_best_is_lone(const struct calibrate_best *best);
 
+/* Sorts the values, of which there is at least one. */
+double calibrate_median(double *values, size_t count);
+
 /* A sweep that reads so many bytes again and again, at so many a second. */
 struct calibrate_sweep {
     double bytes, rate;

@@ -10,7 +10,6 @@ static const double PAGE_FAULT_SECONDS = 0.5e-6;
 
 enum {
     MISPREDICTION_CYCLES = 15,
-    PAGE_BYTES = 4096,
     TLB_PAGES = 2048, /* in the second level */
 };
 
@@ -54,9 +53,9 @@ static void warn_of_tlb(const struct judge_subject *subject, struct judge_words 
     if (!site || subject->motion == MOTION_STREAM ||
         loop->motion_seconds[subject->motion] < MATTERS * loop->seconds)
         return;
-    double pages = (double)site->object_bytes / PAGE_BYTES;
+    double pages = (double)site->object_bytes / JUDGE_PAGE_BYTES;
     if (subject->motion == MOTION_STRIDED)
-        pages = loop->trips * fmin(1, fabs((double)site->stride_bytes) / PAGE_BYTES);
+        pages = loop->trips * fmin(1, fabs((double)site->stride_bytes) / JUDGE_PAGE_BYTES);
     if (pages > TLB_PAGES)
         WARN(words, "tlb",
              "It jumps among about %.0f pages of 4 KiB, more than a TLB holds. Its time depends on "
@@ -74,7 +73,7 @@ static void warn_of_page_faults(const struct judge_case *loop, struct judge_word
             first_touches += site->curve[site->curve_length - 1];
     }
     double bytes = first_touches * loop->line_bytes;
-    if (floor(bytes / PAGE_BYTES) * PAGE_FAULT_SECONDS > MATTERS * loop->seconds)
+    if (floor(bytes / JUDGE_PAGE_BYTES) * PAGE_FAULT_SECONDS > MATTERS * loop->seconds)
         WARN(words, "page_faults",
              "It is the first to write %s. The page faults are not counted, and may take longer "
              "than the loop.",

@@ -3,6 +3,8 @@
 
 #include "verdict/judge/judge.h"
 
+enum { JUDGE_PAGE_BYTES = 4096 };
+
 /* How a site's misses reach the memory system. */
 enum judge_motion {
     MOTION_STREAM,    /* the prefetchers run ahead, so bandwidth counts */

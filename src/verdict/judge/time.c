@@ -184,6 +184,26 @@ static double entry_waits(const struct judge_case *loop)
     return loop->limit == LIMIT_DEPENDENCIES ? seconds : 0;
 }
 
+/* A stencil walks along rows of a page or more, and reads each several times. The prefetchers then
+ * follow rows that are in the caches already, and get less far ahead in the one that is not. */
+static double exposed_stream_seconds(const struct judge_case *loop)
+{
+    const struct judge_evidence *evidence = loop->evidence;
+    const double *lines = loop->lines[MOTION_STREAM];
+    double bytes = lines[MACHINE_L3] * loop->line_bytes, loaded = 0;
+    double row = evidence->entries ? bytes / evidence->entries : 0;
+    if (row < JUDGE_PAGE_BYTES || row > judge_cache_bytes(loop, MACHINE_L2) ||
+        bytes < 0.9 * loop->swept_bytes)
+        return 0;
+    for (size_t at = 0; at < evidence->site_count; at++) {
+        double asked[MACHINE_LEVELS];
+        judge_lines_of(loop, &evidence->sites[at], asked);
+        loaded += evidence->sites[at].is_store ? 0 : asked[MACHINE_L3] * loop->line_bytes;
+    }
+    bool rereads = loaded >= bytes / 4 && evidence->bytes_loaded >= 2.5 * loaded;
+    return rereads ? lines[MACHINE_MEMORY] * loop->line_seconds[MOTION_STREAM][MACHINE_MEMORY] : 0;
+}
+
 void judge_weigh(const struct machine *machine, const struct judge_evidence *evidence,
                  struct judge_case *loop)
 {
@@ -202,8 +222,10 @@ void judge_weigh(const struct machine *machine, const struct judge_evidence *evi
     double waits = loop->motion_seconds[MOTION_CHASE]; /* which lengthen the chain */
     double chain =
         waits ? fmin(judge_seconds_of(loop, evidence->core.chain), loop->core_seconds) : 0;
-    loop->seconds = overlapped(fmax(loop->core_seconds + entry_waits(loop), chain + waits),
-                               loop->data_seconds - waits);
+    double exposed = exposed_stream_seconds(loop);
+    loop->seconds =
+        exposed + overlapped(fmax(loop->core_seconds + entry_waits(loop), chain + waits),
+                             fmax(0, loop->data_seconds - waits - exposed));
 }
 
 static enum judge_bound bound_of(const struct judge_case *loop)

@@ -62,6 +62,19 @@ TEST(a_slow_core_hides_the_traffic)
     assert_bound("latency");
 }
 
+TEST(but_not_that_of_a_stencil_with_memory)
+{
+    trial_start(MULTIPLIES);
+    trial_site(JUDGE_CONTIGUOUS, 0.125, 0.125, 0.125);
+    trial.evidence.entries = TRIPS / 1000;
+    trial.evidence.bytes_loaded = 16 * TRIPS;
+    assert_near(trial_judge(), together(3, 2));
+    trial.evidence.bytes_loaded = 24 * TRIPS;
+    assert_near(trial_judge(), 3 + 2);
+    trial.evidence.entries = TRIPS / 100; /* rows of 800 bytes */
+    assert_near(trial_judge(), together(3, 2));
+}
+
 TEST(writes_cost_too)
 {
     trial_start(LOAD);
@@ -271,6 +284,7 @@ int main(void)
         cmocka_unit_test(the_chains_of_short_entries_overlap),
         cmocka_unit_test(a_line_costs_what_its_level_does),
         cmocka_unit_test(a_slow_core_hides_the_traffic),
+        cmocka_unit_test(but_not_that_of_a_stencil_with_memory),
         cmocka_unit_test(writes_cost_too),
         cmocka_unit_test(scattered_misses_overlap_as_far_as_the_window_reaches),
         cmocka_unit_test(an_access_across_lines_is_made_twice),
