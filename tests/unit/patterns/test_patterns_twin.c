@@ -230,7 +230,8 @@ TEST(random_streams_match_the_twin)
 {
     uint64_t classes[PATTERN_CLASSES] = {0}, stack_accesses = 0;
     for (uint64_t seed = 1; seed <= 120; seed++) {
-        struct patterns_settings settings = {1 + seed % 5, seed % 3 ? 1 << 20 : seed};
+        struct patterns_settings settings = {1 + seed % 5,
+                                             .index_limit = seed % 3 ? 1 << 20 : seed};
         struct kit_stream *stream = kit_random(&(struct kit_recipe){.seed = seed});
         struct kit_run *run =
             kit_start(&patterns_analysis, &(struct kit_setup){.settings = &settings,

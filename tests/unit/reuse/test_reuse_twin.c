@@ -1,7 +1,7 @@
 /* The whole analysis, on streams by hand and against its twin. */
 #include "twin.h"
 
-static const struct reuse_settings usual = {64, REUSE_BOTH};
+static const struct reuse_settings usual = {64, .accesses = REUSE_BOTH};
 
 static void assert_distances(struct kit_stream *stream, struct reuse_settings settings,
                              uint64_t cold, const uint64_t *counts, size_t count)
@@ -21,8 +21,9 @@ static void distances_count_other_lines_once(void **state)
     for (const char *line = "abcbbaCa"; *line; line++)
         kit_touch(stream, 64 * (*line | 32), 8 | (*line == 'C' ? SHAPE_STORE : 0));
     assert_distances(stream, usual, 3, (uint64_t[]){1, 2, 2}, 3);
-    assert_distances(stream, (struct reuse_settings){64, REUSE_LOADS}, 3, (uint64_t[]){2, 1, 1}, 3);
-    assert_distances(stream, (struct reuse_settings){64, REUSE_STORES}, 1, NULL, 0);
+    assert_distances(stream, (struct reuse_settings){64, .accesses = REUSE_LOADS}, 3,
+                     (uint64_t[]){2, 1, 1}, 3);
+    assert_distances(stream, (struct reuse_settings){64, .accesses = REUSE_STORES}, 1, NULL, 0);
     kit_destroy(stream);
 }
 
@@ -32,14 +33,16 @@ static void rereading_a_double_is_eight_bytes_at_seven(void **state)
     struct kit_stream *stream = kit_create();
     kit_touch(stream, UINT64_MAX - 7, 8);
     kit_touch(stream, UINT64_MAX - 7, 8);
-    assert_distances(stream, (struct reuse_settings){1, REUSE_BOTH}, 8, (uint64_t[]){[7] = 8}, 8);
+    assert_distances(stream, (struct reuse_settings){1, .accesses = REUSE_BOTH}, 8,
+                     (uint64_t[]){[7] = 8}, 8);
     kit_destroy(stream);
 }
 
 static struct reuse_settings settings_for(uint64_t seed)
 {
     static const uint64_t sizes[] = {64, 64, 1, 8, 32, 64, 4096, 128, 2 << 20, 4, 1 << 30};
-    return (struct reuse_settings){sizes[seed % LENGTH_OF(sizes)], seed % 5 < 3 ? seed % 5 : 0};
+    return (struct reuse_settings){sizes[seed % LENGTH_OF(sizes)],
+                                   .accesses = seed % 5 < 3 ? seed % 5 : 0};
 }
 
 static void random_streams_agree(void **state)
