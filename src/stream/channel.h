@@ -21,6 +21,10 @@ enum request_type {
     REQUEST_MODULE, /* comes with the file's descriptor */
     REQUEST_VDSO,
     REQUEST_RINGS, /* for `parent_image`, the asker's own; answered with their descriptor */
+    /* These are for instrumented programs, and are described in stream/ir_link.h. */
+    REQUEST_UNIT,
+    REQUEST_JOIN,
+    REQUEST_FINISH,
 };
 
 enum { NO_IMAGE = -1 };
@@ -31,6 +35,7 @@ struct request {
     int32_t pid;
     int32_t parent_image, parent_pid;
     uint32_t inherited_counters, inherited_regions; /* after fork; they keep their meanings */
+    int32_t value, unused;
     char program[PATH_MAX];
 };
 

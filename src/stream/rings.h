@@ -81,6 +81,9 @@ struct ring_head {
     _Atomic uint64_t cursor;
     /* If above the cursor: the end of the record of a loop or system call that is under way. */
     _Atomic uint64_t next_cursor;
+    /* Instrumented code has these in place of the other fields: the address of the ring's first
+     * byte, and a struct sonde_ir_ring (ir/abi.h). */
+    _Atomic uint64_t ir_origin, ir_cursor, ir_limit, ir_loop_end;
     _Alignas(64) _Atomic uint8_t is_open[256]; /* the reader clears these to ask for a turn */
     struct gate read;
 };
@@ -141,6 +144,10 @@ enum message_type {
     MESSAGE_NOTICE,
     MESSAGE_REGION,
     MESSAGE_SLICE,
+    /* These are described in stream/ir_link.h. */
+    MESSAGE_IR_UNIT,
+    MESSAGE_IR_OBJECT,
+    MESSAGE_IR_RESUME,
 };
 
 /* The body follows, and perhaps a tail. `bytes` is of all three, and a multiple of 8. */

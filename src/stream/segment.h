@@ -62,6 +62,7 @@ enum record_type {
     RECORD_EXEC_FAILED,
     RECORD_STOPPED,
     RECORD_NOTE,
+    RECORD_IR_UNIT,
 };
 
 /* The body follows, then `tail_bytes` of code or text, then padding to a multiple of 8. */
@@ -108,6 +109,13 @@ struct record_routine {
  * outside (RECORD_CALL_LEAVES) and one inside (RECORD_CALL_ARRIVES), to move the call over. */
 struct record_call {
     struct place entry;
+};
+
+/* Gives the next so many counters the meanings that a unit describes (stream/ir_unit.h). They have
+ * none if it is in ANONYMOUS_MODULE. */
+struct record_ir_unit {
+    struct place description;
+    uint32_t counter_count, unused;
 };
 
 /* RECORD_REGION defines the next region number, from 1, as a name opened inside region `region`.
