@@ -13,6 +13,7 @@
 
 #include <string.h>
 
+#include "isa/ir_code.h"
 #include "isa/x86_shape.h"
 
 static int32_t add_spot(struct block_map *map, struct place place)
@@ -48,7 +49,9 @@ static int32_t file_version(struct block_map *map, const struct code_instruction
                             int32_t number)
 {
     struct version_key key = {.spot = instruction->spot};
-    memcpy(key.bytes, instruction->bytes, instruction->length);
+    /* Only machine code has rivals, and none of its instructions is longer. */
+    memcpy(key.bytes, instruction->bytes,
+           instruction->length < sizeof key.bytes ? instruction->length : sizeof key.bytes);
     int32_t version = intern_add(&map->version_keys, &key, sizeof key);
     if (version < 0 ||
         (version == (int32_t)map->versions.count && !array_push(&map->versions, number)))
@@ -69,13 +72,25 @@ static void attach(struct block_map *map, int32_t number)
     here->instruction = next->previous = number;
 }
 
+/* Returns the instruction's length, or 0. */
+static uint32_t outline(const uint8_t *bytes, size_t size, enum isa_flow *flow)
+{
+    uint8_t length;
+    struct ir_instruction instruction;
+    if (!ir_is_marked(bytes, size))
+        return x86_outline(bytes, size, &length, flow) ? length : 0;
+    size = ir_decode(bytes, size, &instruction);
+    *flow = size ? ir_flow(&instruction) : FLOW_NEXT;
+    return size;
+}
+
 static int32_t add_version(struct block_map *map, int32_t spot, const struct meaning *block,
                            size_t offset, struct error *error)
 {
     const uint8_t *bytes = meaning_bytes(block) + offset;
-    uint8_t length;
     enum isa_flow flow;
-    if (!x86_outline(bytes, block->size - offset, &length, &flow))
+    uint32_t length = outline(bytes, block->size - offset, &flow);
+    if (!length)
         return error_set(error, "the program has overwritten Sonde's record of its code");
     struct place next = {block->place.module, block->place.offset + offset + length};
     struct code_instruction instruction = {.spot = spot,

@@ -12,7 +12,7 @@ struct code_instruction {
     int32_t spot, next_spot; /* its place, and the one after it */
     int32_t block, index;    /* its basic block and position there, once they are formed */
     const uint8_t *bytes;
-    uint8_t length;
+    uint32_t length;
     uint8_t flow;               /* enum isa_flow */
     const struct place *target; /* of a direct branch, jump or call */
 };

@@ -3,6 +3,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "analysis/unit_tables.h"
+#include "isa/ir_code.h"
+
 /* A system library that ran fewer instructions than this only started up. */
 enum { WORTH_SYSTEM_LINES = 1000000 };
 
@@ -32,6 +35,7 @@ struct filler {
     struct error *error;
     ARRAY(struct ranked) order;
     ARRAY(uint64_t) module_instructions;
+    ARRAY(int32_t) module_rows; /* plus one */
     ARRAY(struct description) descriptions; /* by instruction */
     struct intern function_keys, file_keys, inlined_keys, location_keys;
     ARRAY(struct known_function) functions; /* by key */
@@ -74,6 +78,7 @@ static bool add_module_row(struct filler *filler)
         return false;
     struct symbols *symbols = filler->symbols;
     filler->module_row = (int32_t)filler->profile->modules.count - 1;
+    filler->module_rows.items[filler->module] = filler->module_row + 1;
     row->has_names = symbols && symbols_has_names(symbols);
     row->has_lines = symbols && symbols_has_lines(symbols);
     return copy_text(&row->path, filler->module_path) &&
@@ -279,7 +284,8 @@ static int add_blocks(struct filler *filler, block_roles *roles)
             .function = description->function,
             .is_entry = description->is_entry,
             .is_openmp_body = description->is_openmp_body,
-            .is_split_body = description->is_split_body};
+            .is_split_body = description->is_split_body,
+            .is_ir = ir_is_marked(first->bytes, first->length)};
         if (function != PROFILE_NONE &&
             !add_block_row(filler, &filler->map->blocks.items[first->block], function))
             return error_no_memory(filler->error);
@@ -309,7 +315,8 @@ static int rank_instructions(struct filler *filler, size_t module_count)
 
 static int weigh_modules(struct filler *filler, const struct counts *counts, size_t module_count)
 {
-    if (!array_extend(&filler->module_instructions, module_count))
+    if (!array_extend(&filler->module_instructions, module_count) ||
+        !array_extend(&filler->module_rows, module_count))
         return error_no_memory(filler->error);
     ARRAY_EACH (batch, &counts->batches) {
         for (struct batch_reader entry = batch_read(counts, batch); batch_next(&entry);) {
@@ -323,6 +330,23 @@ static int weigh_modules(struct filler *filler, const struct counts *counts, siz
     return 0;
 }
 
+/* Units have rows even if none of their code was counted. */
+static int add_units(struct filler *filler, struct modules *modules)
+{
+    for (size_t module = 0; module < modules_count(modules); module++) {
+        if (!modules_units(modules, module))
+            continue;
+        if (open_module(filler, modules, module))
+            return -1;
+        if (!filler->module_rows.items[module] && !add_module_row(filler))
+            return error_no_memory(filler->error);
+        if (unit_tables_add(filler->profile, filler->module_rows.items[module] - 1, filler->symbols,
+                            filler->error))
+            return -1;
+    }
+    return unit_tables_link_calls(filler->map, modules, filler->error);
+}
+
 int code_tables_fill(struct profile *profile, block_roles *roles, struct block_map *map,
                      const struct counts *counts, struct named_code *named, struct modules *modules,
                      struct scope *scope, struct error *error)
@@ -332,9 +356,11 @@ int code_tables_fill(struct profile *profile, block_roles *roles, struct block_m
     bool has_failed = rank_instructions(&filler, modules_count(modules)) ||
                       weigh_modules(&filler, counts, modules_count(modules)) ||
                       describe_instructions(&filler, modules) ||
-                      block_map_form_blocks(map, error) || add_blocks(&filler, roles);
+                      block_map_form_blocks(map, error) || add_blocks(&filler, roles) ||
+ add_units(&filler, modules);
     array_free(&filler.order);
     array_free(&filler.module_instructions);
+    array_free(&filler.module_rows);
     array_free(&filler.descriptions);
     array_free(&filler.functions);
     intern_free(&filler.function_keys);

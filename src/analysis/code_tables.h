@@ -14,6 +14,7 @@ struct block_role {
     int32_t function; /* the same for blocks of one function, left out or not */
     bool is_entry;    /* a jump here from another function is a call */
     bool is_openmp_body, is_split_body;
+    bool is_ir; /* then each run of an entry is a call, and no edge is */
 };
 
 typedef ARRAY(struct block_role) block_roles;

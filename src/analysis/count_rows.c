@@ -73,8 +73,12 @@ static void add_runs(struct writer *writer, int32_t meaning, uint64_t runs)
 {
     for (uint32_t i = 0; i < writer->map.spans.items[meaning].count; i++) {
         const struct code_instruction *instruction = block_map_member(&writer->map, meaning, i);
-        if (instruction->index == 0)
-            touch(writer, instruction->block)->count += runs;
+        if (instruction->index != 0)
+            continue;
+        const struct block_role *role = &writer->roles.items[instruction->block];
+        struct figures *figures = touch(writer, instruction->block);
+        figures->count += runs;
+        figures->calls += role->is_ir && role->is_entry ? runs : 0;
     }
     const struct code_instruction *branch =
         last_of(writer, counts_meaning(writer->counts, meaning)->block);
@@ -100,7 +104,7 @@ static void add_edge(struct writer *writer, const struct code_instruction *sourc
         return;
     const struct block_role *from = &writer->roles.items[source->block];
     const struct block_role *to = &writer->roles.items[target->block];
-    if (is_call(source->flow, from, to))
+    if (!to->is_ir && is_call(source->flow, from, to))
         touch(writer, target->block)->calls += count;
     if (from->row != PROFILE_NONE && to->row != PROFILE_NONE)
         add_item(writer, &writer->edges, (struct item){from->row, to->row, 0, count});

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { MORE = 0x80, MAX_BLOCK_BYTES = 4096, MAX_ENTRY_BYTES = 16 };
+enum { MORE = 0x80, USUAL_BLOCK_BYTES = 4096, MAX_ENTRY_BYTES = 16 };
 
 void counts_free(struct counts *counts)
 {
@@ -13,13 +13,18 @@ void counts_free(struct counts *counts)
 
 int32_t counts_define(struct counts *counts, struct meaning meaning, const void *bytes)
 {
-    uint8_t key[sizeof meaning + MAX_BLOCK_BYTES];
-    if (meaning.size > MAX_BLOCK_BYTES)
+    uint8_t usual[sizeof meaning + USUAL_BLOCK_BYTES];
+    size_t size = sizeof meaning + meaning.size;
+    uint8_t *key = size <= sizeof usual ? usual : malloc(size);
+    if (!key)
         return -1;
     memcpy(key, &meaning, sizeof meaning);
     if (meaning.size)
         memcpy(key + sizeof meaning, bytes, meaning.size);
-    return intern_add(&counts->meanings, key, sizeof meaning + meaning.size);
+    int32_t number = intern_add(&counts->meanings, key, size);
+    if (key != usual)
+        free(key);
+    return number;
 }
 
 bool counts_begin_batch(struct counts *counts, int32_t thread, int32_t region, bool is_off)

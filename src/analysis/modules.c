@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "base/intern.h"
+#include "symbols/units.h"
 
 /* The anonymous one, the first program, its loader and the vDSO, which has no path. */
 enum { FIRST_MODULES = 4 };
@@ -50,12 +51,17 @@ struct modules {
     atomic_bool is_closing;
 };
 
+static struct file_identity identity_in(const struct stat *status)
+{
+    return (struct file_identity){status->st_dev, status->st_ino, status->st_size,
+                                  status->st_mtim.tv_sec, status->st_mtim.tv_nsec};
+}
+
 static struct file_identity identity_of(int fd)
 {
     struct stat status = {0};
     fstat(fd, &status);
-    return (struct file_identity){status.st_dev, status.st_ino, status.st_size,
-                                  status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+    return identity_in(&status);
 }
 
 static int load(struct module *module, bool wants_system_lines, struct error *error)
@@ -105,8 +111,8 @@ static void free_module(struct module *module)
 }
 
 /* Takes over `fd` and `symbols`. */
-static int append(struct modules *modules, const char *path, int fd, struct symbols *symbols,
-                  struct error *error)
+static int append(struct modules *modules, const char *path, int fd, struct file_identity identity,
+                  struct symbols *symbols, struct error *error)
 {
     struct module *module = malloc(sizeof *module);
     if (!module) {
@@ -116,7 +122,7 @@ static int append(struct modules *modules, const char *path, int fd, struct symb
     }
     *module = (struct module){.path = strdup(path),
                               .fd = fd,
-                              .identity = identity_of(fd),
+                              .identity = identity,
                               .symbols = symbols,
                               .loading = PTHREAD_MUTEX_INITIALIZER};
     if (!module->path || !array_push(&modules->all, module)) {
@@ -127,7 +133,7 @@ static int append(struct modules *modules, const char *path, int fd, struct symb
         free_module(modules->all.items[--modules->all.count]);
         return error_no_memory(error);
     }
-    if (modules->all.count > modules->kept_count)
+    if (modules->all.count > modules->kept_count && fd >= 0)
         make_visitor(modules, module);
     return (int)modules->all.count - 1;
 }
@@ -142,7 +148,7 @@ int modules_create(struct modules **created, struct error *error)
     struct rlimit limit = {0};
     getrlimit(RLIMIT_NOFILE, &limit);
     modules->kept_count = FIRST_MODULES + limit.rlim_max / SHARE_OF_DESCRIPTORS;
-    if (append(modules, "[anonymous]", -1, NULL, error) < 0)
+    if (append(modules, "[anonymous]", -1, identity_of(-1), NULL, error) < 0)
         return -1;
     modules->queue_start = modules->queue_end = modules->all.items[ANONYMOUS_MODULE];
     return 0;
@@ -192,7 +198,7 @@ static int add_named(struct modules *modules, int fd, const char *path, struct e
         close(fd);
         return ANONYMOUS_MODULE;
     }
-    return append(modules, path, fd, symbols, error);
+    return append(modules, path, fd, identity_of(fd), symbols, error);
 }
 
 static void path_of(int fd, char path[PATH_MAX])
@@ -235,6 +241,34 @@ int modules_add_vdso(struct modules *modules, struct error *error)
     return modules->vdso = add_named(modules, fd, "[vdso]", error);
 }
 
+/* A file that is gone is known by its path. */
+static struct file_identity identity_at(const char *path)
+{
+    struct stat status;
+    struct file_identity by_path = {.device = UINT64_MAX};
+    for (const char *at = path; *at; at++)
+        by_path.inode = (by_path.inode ^ (uint8_t)*at) * 0x100000001b3;
+    return stat(path, &status) == 0 ? identity_in(&status) : by_path;
+}
+
+int modules_add_instrumented(struct modules *modules, const char *path, struct error *error)
+{
+    struct file_identity identity = identity_at(path);
+    int known = intern_find(&modules->identities, &identity, sizeof identity);
+    struct symbols *symbols;
+    if (known >= 0)
+        return known;
+    return symbols_open_units(path, &symbols, error)
+               ? -1
+               : append(modules, path, -1, identity, symbols, error);
+}
+
+struct units *modules_units(const struct modules *modules, size_t number)
+{
+    struct symbols *symbols = number < modules->all.count ? modules_symbols(modules, number) : NULL;
+    return symbols ? symbols_units(symbols) : NULL;
+}
+
 size_t modules_count(const struct modules *modules)
 {
     return modules->all.count;
@@ -272,6 +306,10 @@ int modules_load(struct modules *modules, size_t number, bool wants_system_lines
                  struct symbols **symbols, struct error *error)
 {
     struct module *module = modules->all.items[number];
+    if (modules_units(modules, number)) {
+        *symbols = module->symbols;
+        return 0;
+    }
     if (number >= modules->kept_count && module != modules->visitor) {
         make_visitor(modules, module);
         module->fd = open(module->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

@@ -21,6 +21,11 @@ int modules_add(struct modules *modules, int fd, struct error *error);
 /* The kernel's own library, which is the same in every process. */
 int modules_add_vdso(struct modules *modules, struct error *error);
 
+/* A module whose units are to describe its code. It is never closed. */
+int modules_add_instrumented(struct modules *modules, const char *path, struct error *error);
+/* NULL for any other module. */
+struct units *modules_units(const struct modules *modules, size_t number);
+
 /* Includes ANONYMOUS_MODULE. */
 size_t modules_count(const struct modules *modules);
 const char *modules_path(const struct modules *modules, size_t number);

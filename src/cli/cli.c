@@ -15,13 +15,20 @@ static struct error format_line(const char *format, va_list arguments)
     return line;
 }
 
+static const char *subject = "";
+
+void cli_set_subject(const char *text)
+{
+    subject = text;
+}
+
 void cli_message(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     struct error line = format_line(format, arguments);
     va_end(arguments);
-    fprintf(stderr, "sonde: %s\n", line.message);
+    fprintf(stderr, "sonde: %s%s\n", subject, line.message);
 }
 
 int cli_fail(int status, const struct error *error)

@@ -16,6 +16,8 @@ int report_command(int argc, char **argv);
 int merge_command(int argc, char **argv);
 int diff_command(int argc, char **argv);
 int loop_command(int argc, char **argv);
+/* Not for people, and so without help. */
+int supervise_command(int argc, char **argv);
 int calibrate_command(int argc, char **argv);
 int selftest_command(int argc, char **argv);
 int cc_command(int argc, char **argv); /* also c++ and fc */
@@ -25,6 +27,9 @@ bool cc_answers_to_name(char **argv, int *status);
 
 /* Prints "sonde: MESSAGE" on standard error as one line, with '?' for control characters. */
 void cli_message(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Puts `text`, which must last, before every later message. */
+void cli_set_subject(const char *text);
 
 /* Each of these three prints one such line and returns `status`. */
 int cli_fail(int status, const struct error *error);

@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "cli/cli.h"
+#include "stream/ir_link.h"
 
 static const struct command {
     const char *name;
@@ -89,6 +90,8 @@ int main(int argc, char **argv)
     }
     if (asks_for_help(argv[1]))
         return help_command(argc - 1, argv + 1);
+    if (strcmp(argv[1], IR_SUPERVISOR_COMMAND) == 0)
+        return supervise_command(argc - 1, argv + 1);
     if (strcmp(argv[1], "--version") == 0) {
         puts("sonde " SONDE_VERSION);
         return cli_finish_output(CLI_BAD_INPUT);

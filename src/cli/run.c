@@ -1,4 +1,6 @@
 /* sonde run: options, messages and the exit status. */
+#include "cli/run.h"
+
 #include <errno.h>
 #include <getopt.h>
 #include <signal.h>
@@ -12,13 +14,12 @@
 #include "cli/analysis_options.h"
 #include "cli/cli.h"
 #include "cli/progress.h"
-#include "cli/run_job.h"
 #include "cli/run_lists.h"
 #include "report/report.h"
 #include "stream/channel.h"
 #include "supervise/supervise.h"
 
-enum { RUN_FAILED = 125, RUN_CANNOT_EXECUTE = 126, RUN_NOT_FOUND = 127, GO_ON = -1 };
+enum { RUN_FAILED = 125, RUN_CANNOT_EXECUTE = 126, RUN_NOT_FOUND = 127, GO_ON = RUN_GOES_ON };
 enum { DEFAULT_SNAPSHOT_SECONDS = 180 };
 
 static const char help[] =
@@ -105,13 +106,6 @@ static const struct option long_options[] = {
 
 /* The options of the first release come first. Their abbreviations outrank later options. */
 enum { FIRST_RELEASE_OPTIONS = 18 };
-
-struct run {
-    struct supervise_options options;
-    struct output_name output;
-    bool is_quiet, runs_natively, is_only_rank;
-    char program_path[PATH_MAX], trace_path[PATH_MAX];
-};
 
 static int take_list(pattern_list *list)
 {
@@ -220,7 +214,25 @@ static int take_option(struct run *run, int option, char **argv)
     }
 }
 
-static int take_options(struct run *run, int argc, char **argv)
+static bool needs_engine(int option)
+{
+    return option == 'h' || option == NO_ASLR || option == NO_FSGSBASE || option == SAVE_TRACE ||
+           option == REGION_FUNCTION || option == MARK_FUNCTION;
+}
+
+static int refuse_option(int option)
+{
+    const struct option *known = long_options;
+    while (known->val != option)
+        known++;
+    cli_message("--%s works only with 'sonde run'%s", known->name,
+                option == REGION_FUNCTION || option == MARK_FUNCTION
+                    ? "; mark the code with sonde/region.h instead"
+                    : "");
+    return RUN_FAILED;
+}
+
+int run_take_options(struct run *run, int argc, char **argv)
 {
     struct option *options = analysis_options_join(long_options, FIRST_RELEASE_OPTIONS);
     if (!options)
@@ -228,7 +240,9 @@ static int take_options(struct run *run, int argc, char **argv)
     struct error error;
     int status = GO_ON, option;
     while (status == GO_ON && (option = getopt_long(argc, argv, "+:ho:q", options, NULL)) != -1) {
-        if (option < ANALYSIS_OPTION_FIRST)
+        if (run->is_instrumented && needs_engine(option))
+            status = refuse_option(option);
+        else if (option < ANALYSIS_OPTION_FIRST)
             status = take_option(run, option, argv);
         else if (analysis_options_take(&run->options.choice, option, &error))
             status = cli_usage_error(RUN_FAILED, "run", "%s", error.message);
@@ -256,7 +270,7 @@ static int name_trace(struct run *run)
 
 static int parse_arguments(struct run *run, int argc, char **argv)
 {
-    int status = take_options(run, argc, argv);
+    int status = run_take_options(run, argc, argv);
     if (status != GO_ON)
         return status;
     if (optind == argc) {
@@ -336,7 +350,7 @@ static void show_progress(void *progress, uint64_t instructions, size_t bytes)
                   progress_seconds(progress), (double)instructions * 1e-9, bytes >> 20);
 }
 
-static void print_summary(const char *path)
+void run_print_summary(const char *path)
 {
     struct error error;
     struct stat status;
@@ -358,7 +372,7 @@ static bool output_is_program(const struct run *run)
 }
 
 /* Only a warning, since a launcher's script may give each rank a name or folder of its own. */
-static void warn_of_shared_output(const struct run *run)
+void run_warn_of_shared_output(const struct run *run)
 {
     const char *pattern = run->output.pattern;
     char rank[16];
@@ -389,7 +403,7 @@ static int run_program(struct run *run)
                                name);
     if (is_program(run, run->trace_path))
         return cli_usage_error(RUN_FAILED, "run", "the trace would overwrite the program %s", name);
-    warn_of_shared_output(run);
+    run_warn_of_shared_output(run);
     struct supervise_result result;
     struct error error;
     struct progress progress = progress_start();
@@ -401,23 +415,34 @@ static int run_program(struct run *run)
         return cli_fail(result.exec_errno ? status_for_exec_error(result.exec_errno) : RUN_FAILED,
                         &error);
     if (!run->is_quiet)
-        print_summary(result.profile_path);
+        run_print_summary(result.profile_path);
     return end_like_program(result.wait_status);
+}
+
+void run_begin(struct run *run)
+{
+    *run = (struct run){.output.job = job_from_environment(getppid())};
+    run->options = (struct supervise_options){.program_path = run->program_path,
+                                              .name_output = name_output,
+                                              .name_context = &run->output,
+                                              .rank = run->output.job.rank,
+                                              .snapshot_seconds = DEFAULT_SNAPSHOT_SECONDS,
+                                              .follows_children = true};
+}
+
+void run_free(struct run *run)
+{
+    scope_free(&run->options.scope);
+    choice_free(&run->options.choice);
 }
 
 int run_command(int argc, char **argv)
 {
-    struct run run = {.output.job = job_from_environment()};
-    run.options = (struct supervise_options){.program_path = run.program_path,
-                                             .name_output = name_output,
-                                             .name_context = &run.output,
-                                             .rank = run.output.job.rank,
-                                             .snapshot_seconds = DEFAULT_SNAPSHOT_SECONDS,
-                                             .follows_children = true};
+    struct run run;
+    run_begin(&run);
     int status = parse_arguments(&run, argc, argv);
     if (status == GO_ON)
         status = run_program(&run);
-    scope_free(&run.options.scope);
-    choice_free(&run.options.choice);
+    run_free(&run);
     return status;
 }

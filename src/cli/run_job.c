@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/array.h"
 #include "cli/cli.h"
@@ -14,7 +13,7 @@
 static const char *const rank_variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
                                              "MV2_COMM_WORLD_RANK", "SLURM_PROCID"};
 
-static void find_job_id(struct job *job)
+static void find_job_id(struct job *job, int parent)
 {
     const char *slurm = getenv("SLURM_JOB_ID"), *step = getenv("SLURM_STEP_ID");
     const char *launcher = getenv("PMIX_NAMESPACE");
@@ -23,13 +22,13 @@ static void find_job_id(struct job *job)
     else if (launcher)
         snprintf(job->id, sizeof job->id, "%s", launcher);
     else /* the launcher's process, which the ranks on a node share */
-        snprintf(job->id, sizeof job->id, "%d", getppid());
+        snprintf(job->id, sizeof job->id, "%d", parent);
     for (char *at = job->id; *at; at++)
         if (!isalnum((unsigned char)*at))
             *at = '-';
 }
 
-struct job job_from_environment(void)
+struct job job_from_environment(int parent)
 {
     struct job job = {.rank = -1};
     for (size_t i = 0; i < LENGTH_OF(rank_variables) && job.rank < 0; i++) {
@@ -38,7 +37,7 @@ struct job job_from_environment(void)
         if (text && cli_parse_number(text, 0, INT32_MAX, &rank))
             job.rank = (int32_t)rank;
     }
-    find_job_id(&job);
+    find_job_id(&job, parent);
     return job;
 }
 

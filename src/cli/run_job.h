@@ -10,7 +10,8 @@ struct job {
     char id[64];  /* safe in a file name */
 };
 
-struct job job_from_environment(void);
+/* `parent` is the process that has started the program. */
+struct job job_from_environment(int parent);
 
 /* For a list such as "0,4-7". False if it is malformed. */
 bool job_rank_is_listed(const char *list, int32_t rank, bool *is_listed);

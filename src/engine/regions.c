@@ -19,7 +19,8 @@ enum marker {
     MARKER_END,
     MARKER_COUNTING_ON,
     MARKER_COUNTING_OFF,
-    MARKER_TAG
+    MARKER_TAG,
+    MARKER_INSTRUMENTED, /* from the run time of `sonde cc`, which then counts nothing */
 };
 enum { MAX_NAME_BYTES = RINGS_MAX_NAME_BYTES, MAX_OPEN_NAMES = 256, NO_PATTERN = RINGS_NO_PATTERN };
 
@@ -172,6 +173,12 @@ long regions_marker(struct thread *thread)
 {
     uint64_t operation = syscall_argument(thread, 1);
     uint64_t name = syscall_argument(thread, 2), length = syscall_argument(thread, 3);
+    if (operation == MARKER_INSTRUMENTED) {
+        record_note("%s has code built by sonde cc, whose counters' own instructions are counted "
+                    "too; run it by itself for a profile of its IR",
+                    engine.program_path);
+        return 0;
+    }
     if (operation == MARKER_COUNTING_ON || operation == MARKER_COUNTING_OFF)
         set_counting(thread, operation == MARKER_COUNTING_OFF);
     if (operation != MARKER_BEGIN && operation != MARKER_END && operation != MARKER_TAG)

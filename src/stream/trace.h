@@ -117,7 +117,7 @@ struct trace_step {
 };
 
 enum transfer_kind {
-    TRANSFER_CALL,
+    TRANSFER_CALL, /* in IR its instruction is TRACE_NONE if the caller is not instrumented */
     TRANSFER_RETURN,
     TRANSFER_JUMP,   /* an indirect one, as ends longjmp or the unwinding for an exception */
     TRANSFER_SIGNAL, /* a handler is entered; the instruction is the last that ran, or TRACE_NONE */

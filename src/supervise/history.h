@@ -13,6 +13,7 @@ struct process_state {
     int32_t last_exit_status; /* of a thread, or NO_EXIT_STATUS */
     enum exec_state exec;     /* the last one that it began and that has not failed */
     int32_t exec_region;      /* where it was then */
+    bool exec_is_off;         /* and whether counting was off */
     char *exec_text;          /* the path, or for EXEC_UNFOLLOWED a note */
     bool ended_unseen;        /* by a signal that the engine could not catch */
 };

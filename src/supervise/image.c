@@ -9,6 +9,7 @@
 #include "supervise/shared_file.h"
 
 enum { SMALLEST_SEGMENT_BYTES = 256 << 10, LOG_CHUNK_BYTES = 256 << 10 };
+enum { MOST_UNIT_COUNTERS = 1 << 25 };
 
 /* A record, with its parts copied out of the log. */
 struct record {
@@ -20,6 +21,7 @@ struct record {
         struct record_routine routine;
         struct record_call call;
         struct record_region region;
+        struct record_ir_unit unit;
         struct record_piece piece;
         struct record_event event;
     };
@@ -34,17 +36,25 @@ static bool inherit(struct image *image, const struct request *request, const st
         return false;
     memcpy(image->meanings.items, parent->meanings.items, counters * sizeof(int32_t));
     memcpy(image->regions.items, parent->regions.items, regions * sizeof(int32_t));
+    ARRAY_EACH (unit, &parent->units)
+        if (unit->first_counter < counters && !array_push(&image->units, *unit))
+            return false;
     return true;
 }
 
-/* A new program starts in the region where its exec was. */
-static bool start_afresh(struct image *image, struct history *history, int32_t replaced)
+/* A new program starts in the region where its exec was. An instrumented one may also come from a
+ * process that was never counted, and then starts where its nearest counted ancestor is. */
+static bool start_afresh(struct image *image, struct history *history, int32_t origin,
+                         const struct request *request, const struct image *parent)
 {
     int32_t region = PROFILE_NONE;
-    if (replaced != PROFILE_NONE) {
-        region = history->states.items[replaced].exec_region;
-        history->states.items[replaced].exec = EXEC_ARRIVED;
-        history_process_gone(history, replaced);
+    if (origin != PROFILE_NONE)
+        region = history->states.items[origin].exec_region;
+    if (origin != PROFILE_NONE && request->parent_pid == request->pid) {
+        history->states.items[origin].exec = EXEC_ARRIVED;
+        history_process_gone(history, origin);
+    } else if (parent && STATE_REGION(parent->header.state) < parent->regions.count) {
+        region = parent->regions.items[STATE_REGION(parent->header.state)];
     }
     return array_push(&image->meanings, NO_MEANING) && array_push(&image->regions, region);
 }
@@ -61,7 +71,7 @@ int image_create(struct harvest *harvest, int32_t number, const struct request *
     struct history *history = &harvest->history;
     int32_t origin = history_find_process(history, request->parent_image, request->parent_pid);
     if (!(request->type == REQUEST_SEGMENT_AFTER_FORK ? inherit(image, request, parent)
-                                                      : start_afresh(image, history, origin)))
+                                                      : start_afresh(image, history, origin, request, parent)))
         return error_no_memory(error);
     image->process = history_add_process(history, number, request->pid, origin, request->program);
     return image->process == PROFILE_NONE ? error_no_memory(error) : 0;
@@ -84,6 +94,7 @@ void image_destroy(struct image *image)
         forget_pieces(thread);
     array_free(&image->threads);
     array_free(&image->meanings);
+    array_free(&image->units);
     array_free(&image->regions);
     free(image);
 }
@@ -105,7 +116,8 @@ static bool find_block(const struct harvest *harvest, const struct image *image,
     if (counter == NO_COUNTER || counter >= image->meanings.count)
         return false;
     *meaning = image->meanings.items[counter];
-    return counts_meaning(&harvest->counts, *meaning)->type == RECORD_BLOCK;
+    return *meaning != NO_MEANING &&
+           counts_meaning(&harvest->counts, *meaning)->type == RECORD_BLOCK;
 }
 
 static bool meaning_of(const struct harvest *harvest, const struct image *image,
@@ -150,6 +162,23 @@ static int define_counter(struct harvest *harvest, struct image *image, const st
         return shared_file_is_damaged(error);
     int32_t number = counts_define(&harvest->counts, meaning, record->tail);
     return number >= 0 && array_push(&image->meanings, number) ? 0 : error_no_memory(error);
+}
+
+static int define_unit(const struct harvest *harvest, struct image *image,
+                       const struct record_ir_unit *record, struct error *error)
+{
+    struct image_unit unit = {image->meanings.count, intern_find(&harvest->unit_places,
+                                                                 &record->description,
+                                                                 sizeof record->description)};
+    if (record->counter_count > MOST_UNIT_COUNTERS ||
+        (unit.number < 0 ? record->description.module != ANONYMOUS_MODULE
+                         : record->counter_count !=
+                               harvest->units.items[unit.number].unit->description->counter_count))
+        return shared_file_is_damaged(error);
+    for (uint32_t i = 0; i < record->counter_count; i++)
+        if (!array_push(&image->meanings, NO_MEANING))
+            return error_no_memory(error);
+    return unit.number < 0 || array_push(&image->units, unit) ? 0 : error_no_memory(error);
 }
 
 static int define_region(struct harvest *harvest, struct image *image, const struct record *record,
@@ -231,6 +260,8 @@ static int take_event(struct harvest *harvest, struct image *image, const struct
     int32_t process = history_find_process(&harvest->history, image->number, event->pid);
     if (type == RECORD_THREAD_END)
         return end_thread(harvest, image, &image->threads.items[event->thread], event, error);
+    if (type == RECORD_EXEC_UNFOLLOWED && process != PROFILE_NONE)
+        harvest->history.states.items[process].exec_is_off = STATE_IS_OFF(event->state);
     if (type == RECORD_THREAD_START)
         start_thread(harvest, image, &image->threads.items[event->thread], event);
     else if (type == RECORD_NOTE)
@@ -248,7 +279,7 @@ static int take_record(struct harvest *harvest, struct image *image, const uint8
     const size_t body_room = offsetof(struct record, tail) - offsetof(struct record, block);
     memcpy(&record.header, bytes, sizeof record.header);
     struct record_header header = record.header;
-    if (header.type > RECORD_NOTE || header.body_bytes > body_room ||
+    if (header.type > RECORD_IR_UNIT || header.body_bytes > body_room ||
         header.tail_bytes >= sizeof record.tail)
         return shared_file_is_damaged(error);
     memset(&record.block, 0, body_room);
@@ -258,6 +289,8 @@ static int take_record(struct harvest *harvest, struct image *image, const uint8
 
     if (header.type <= RECORD_CALL_ARRIVES)
         return define_counter(harvest, image, &record, error);
+    if (header.type == RECORD_IR_UNIT)
+        return define_unit(harvest, image, &record.unit, error);
     if (header.type == RECORD_REGION)
         return define_region(harvest, image, &record, error);
     if (header.type == RECORD_COUNTER_PIECE || header.type == RECORD_SHARE_PIECE)

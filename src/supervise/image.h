@@ -2,10 +2,17 @@
  * kernel then can tell, by refusing a write seal, whether any process still has it mapped. */
 #pragma once
 
-#include "analysis/counts.h"
 #include "analysis/scope.h"
+#include "analysis/unit_terms.h"
 #include "stream/channel.h"
 #include "supervise/history.h"
+
+/* A unit of instrumented code, in all the processes that have it. */
+struct harvest_unit {
+    struct place description;
+    const struct unit *unit;
+    struct unit_terms terms; /* once it has run */
+};
 
 /* Where what is read from segments goes. */
 struct harvest {
@@ -13,6 +20,13 @@ struct harvest {
     struct counts counts;
     const struct scope *scope;
     bool follows_children;
+    struct intern unit_places;
+    ARRAY(struct harvest_unit) units; /* for those */
+};
+
+struct image_unit {
+    uint32_t first_counter;
+    int32_t number; /* in the harvest */
 };
 
 struct image_thread {
@@ -26,7 +40,8 @@ struct image {
     int fd;
     uint64_t bytes, log_read;
     struct segment_header header; /* as last read */
-    ARRAY(int32_t) meanings;      /* by counter */
+    ARRAY(int32_t) meanings;      /* by counter; NO_MEANING for those of units */
+    ARRAY(struct image_unit) units;
     ARRAY(int32_t) regions;       /* the profile's, by the engine's numbers */
     ARRAY(struct image_thread) threads;
     struct drain *drain; /* of its event stream, or NULL */

@@ -13,7 +13,15 @@ enum { IMAGES_BETWEEN_SWEEPS = 64 };
 enum { SPARE_DESCRIPTORS = 12 };
 enum { WATCH_WAKE, WATCH_LISTENER, WATCH_CONNECTIONS };
 
-int server_open(struct server *server, struct scope *scope, bool follows_children,
+static bool take_name(struct server *server, uint64_t name)
+{
+    struct sockaddr_un address;
+    server->key.name = name;
+    socklen_t size = channel_address(&server->key, &address);
+    return bind(server->listener, (struct sockaddr *)&address, size) == 0;
+}
+
+int server_open(struct server *server, struct scope *scope, bool follows_children, uint64_t name,
                 struct error *error)
 {
     *server = (struct server){.scope = scope,
@@ -22,9 +30,9 @@ int server_open(struct server *server, struct scope *scope, bool follows_childre
     if (getrandom(&server->key, sizeof server->key, 0) != sizeof server->key)
         return error_system(error, errno, "cannot draw random numbers");
     server->key.owner = geteuid();
-    struct sockaddr_un address;
-    socklen_t size = channel_address(&server->key, &address);
-    if (server->listener < 0 || bind(server->listener, (struct sockaddr *)&address, size) ||
+    uint64_t random_name = server->key.name;
+    if (server->listener < 0 ||
+        !((name && take_name(server, name)) || take_name(server, random_name)) ||
         listen(server->listener, SOMAXCONN))
         return error_system(error, errno, "cannot open a socket for the engine");
     if (!array_extend(&server->hooks, 1) || !(server->reply = calloc(1, sizeof *server->reply)))
@@ -56,6 +64,10 @@ void server_close(struct server *server)
     free(server->reply);
     modules_destroy(server->modules);
     history_free(&server->harvest.history);
+    ARRAY_EACH (unit, &server->harvest.units)
+        unit_terms_free(&unit->terms);
+    array_free(&server->harvest.units);
+    intern_free(&server->harvest.unit_places);
     counts_free(&server->harvest.counts);
 }
 
@@ -113,7 +125,7 @@ bool server_expects_request(const struct server *server)
     return server->connections.count;
 }
 
-static struct image *find_image(const struct server *server, int32_t number)
+struct image *server_find_image(const struct server *server, int32_t number)
 {
     ARRAY_EACH (image, &server->images)
         if ((*image)->number == number)
@@ -143,7 +155,7 @@ static void send_file(struct server *server, int connection, int32_t image, int 
 
 static void give_rings(struct server *server, int connection, const struct request *request)
 {
-    struct image *image = find_image(server, request->parent_image);
+    struct image *image = server_find_image(server, request->parent_image);
     uint64_t bytes;
     if (!image || image->drain)
         return;
@@ -165,7 +177,7 @@ static int give_segment(struct server *server, struct connection *connection,
         if (is_short_of_descriptors(server))
             return 0;
     }
-    struct image *parent = find_image(server, request->parent_image), *image;
+    struct image *parent = server_find_image(server, request->parent_image), *image;
     if (parent && image_read_log(&server->harvest, parent, error))
         return -1;
     if (image_create(&server->harvest, server->image_count, request, parent, &image, error) ||
@@ -227,6 +239,28 @@ static int answer_module(struct server *server, int connection, int fd, struct e
     return result;
 }
 
+static bool is_from_owner(const struct server *server, int fd)
+{
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+           peer.uid == server->key.owner;
+}
+
+static int answer_instrumented(struct server *server, struct connection *connection,
+                               const struct request *request, int fd, struct error *error)
+{
+    int outcome = server->answer_instrumented
+                      ? server->answer_instrumented(server->answer_context, connection->fd, request,
+                                                    fd, error)
+                      : 0;
+    if (fd >= 0)
+        close(fd);
+    if (outcome == 1)
+        connection->fd = -1;
+    return outcome < 0 ? -1 : 0;
+}
+
 /* Returns 1 if the connection is to stay open. */
 static int answer(struct server *server, struct connection *connection, struct error *error)
 {
@@ -234,7 +268,12 @@ static int answer(struct server *server, struct connection *connection, struct e
     int fd;
     bool is_valid =
         channel_receive(connection->fd, &request, sizeof request, &fd) == sizeof request &&
-        memcmp(request.token, server->key.token, sizeof request.token) == 0;
+        (request.type == REQUEST_JOIN
+             ? is_from_owner(server, connection->fd)
+             : memcmp(request.token, server->key.token, sizeof request.token) == 0);
+    request.program[sizeof request.program - 1] = '\0';
+    if (is_valid && request.type >= REQUEST_UNIT)
+        return answer_instrumented(server, connection, &request, fd, error);
     if (is_valid && request.type == REQUEST_MODULE && fd >= 0)
         return answer_module(server, connection->fd, fd, error);
     if (fd >= 0)
@@ -247,17 +286,13 @@ static int answer(struct server *server, struct connection *connection, struct e
         give_rings(server, connection->fd, &request);
         return 0;
     }
-    request.program[sizeof request.program - 1] = '\0';
     return give_segment(server, connection, &request, error) ? -1 : connection->image != NO_IMAGE;
 }
 
 /* Root's programs may change their user, so then the token alone decides. */
 static bool may_belong_to_run(const struct server *server, int fd)
 {
-    struct ucred peer;
-    socklen_t size = sizeof peer;
-    return server->key.owner == 0 || (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-                                      peer.uid == server->key.owner);
+    return server->key.owner == 0 || is_from_owner(server, fd);
 }
 
 static int accept_connection(struct server *server, struct error *error)
@@ -283,7 +318,7 @@ static int answer_all(struct server *server, struct error *error)
         int outcome = has_news ? answer(server, &connection, error) : 1;
         if (outcome == 1)
             server->connections.items[kept++] = connection;
-        else
+        else if (connection.fd >= 0)
             close(connection.fd);
         result = outcome < 0 ? -1 : result;
     }

@@ -9,7 +9,7 @@
 #include "stream/segment.h"
 
 /* The file is sparse, so its size costs nothing. */
-#define FILE_BYTES (UINT64_C(1) << 46)
+#define FILE_BYTES (UINT64_C(1) << 56)
 
 int shared_file_create(uint64_t least_bytes, int *fd, uint64_t *bytes, struct error *error)
 {

@@ -111,6 +111,57 @@ static void combine(share_list *shares)
     array_sort(shares, by_state);
 }
 
+static const struct image_unit *unit_before(const struct image *image, uint32_t counter)
+{
+    size_t low = 0, high = image->units.count;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        *(image->units.items[middle].first_counter <= counter ? &low : &high) = middle;
+    }
+    return &image->units.items[low];
+}
+
+static bool add_terms(struct harvest *harvest, const struct image *image, struct share share,
+                      share_list *terms)
+{
+    const struct image_unit *near = unit_before(image, share.counter);
+    struct harvest_unit *unit = &harvest->units.items[near->number];
+    uint32_t counter = share.counter - near->first_counter;
+    if (counter >= unit->unit->description->counter_count)
+        return true;
+    if (!unit->terms.firsts &&
+        !unit_terms_make(&unit->terms, &harvest->counts, unit->unit, unit->description.module))
+        return false;
+    for (uint32_t i = unit->terms.firsts[counter]; i < unit->terms.firsts[counter + 1]; i++) {
+        const struct unit_term *term = &unit->terms.all.items[i];
+        if (!array_push(terms, (struct share){term->meaning + 1, share.state,
+                                              (int64_t)(term->factor * share.amount)}))
+            return false;
+    }
+    return true;
+}
+
+/* The counters of units are turned into what they stand for, before debts are settled: an edge that
+ * follows from others can run into debt too. A share's `counter` is then its meaning plus one. */
+static bool expand_units(struct harvest *harvest, struct collector *collector)
+{
+    const struct image *image = collector->image;
+    share_list terms = {0};
+    bool is_expanded = true;
+    ARRAY_EACH (share, &collector->shares) {
+        if (!is_expanded || share->counter >= image->meanings.count)
+            continue;
+        int32_t meaning = image->meanings.items[share->counter];
+        is_expanded =
+            meaning == NO_MEANING
+                ? add_terms(harvest, image, *share, &terms)
+                : array_push(&terms, (struct share){meaning + 1, share->state, share->amount});
+    }
+    array_free(&collector->shares);
+    collector->shares = terms;
+    return is_expanded;
+}
+
 static bool add_counter(struct counts *counts, int32_t number, uint64_t amount)
 {
     const struct meaning *meaning = counts_meaning(counts, number);
@@ -123,16 +174,20 @@ static bool add_batches(struct counts *counts, const struct collector *collector
 {
     const struct image *image = collector->image;
     const struct share *previous = NULL;
+    bool has_meanings = image->units.count;
     ARRAY_EACH (share, &collector->shares) {
         uint32_t region = STATE_REGION(share->state);
         if (share->amount <= 0 || share->counter == NO_COUNTER ||
-            share->counter >= image->meanings.count || region >= image->regions.count)
+            region >= image->regions.count ||
+            (!has_meanings && (share->counter >= image->meanings.count ||
+                               image->meanings.items[share->counter] == NO_MEANING)))
             continue;
         if ((!previous || previous->state != share->state) &&
             !counts_begin_batch(counts, thread, image->regions.items[region],
                                 STATE_IS_OFF(share->state)))
             return false;
-        if (!add_counter(counts, image->meanings.items[share->counter], share->amount))
+        if (!(has_meanings ? counts_add(counts, (int32_t)share->counter - 1, share->amount)
+: add_counter(counts, image->meanings.items[share->counter], share->amount)))
             return false;
         previous = share;
     }
@@ -154,7 +209,8 @@ int image_collect_thread(struct harvest *harvest, const struct image *image,
         is_read = is_read && read_piece(&collector, piece, start, sizeof(uint64_t), take_counters);
         start += piece->bytes;
     }
-    if (is_read && collector.has_several_states)
+    is_read = is_read && (!image->units.count || expand_units(harvest, &collector));
+    if (is_read && (collector.has_several_states || image->units.count))
         combine(&collector.shares);
     is_read = is_read && add_batches(&harvest->counts, &collector, thread->row);
     array_free(&collector.shares);

@@ -5,4 +5,4 @@ pkg_check_modules(SYMBOLS_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libdw libelf
 find_library(SONDE_DEMANGLER NAMES libstdc++.a stdc++ HINTS ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES}
     REQUIRED)
 
-sonde_library(symbols sonde_base PkgConfig::SYMBOLS_LIBRARIES ${SONDE_DEMANGLER})
+sonde_library(symbols sonde_base sonde_isa PkgConfig::SYMBOLS_LIBRARIES ${SONDE_DEMANGLER})

@@ -7,6 +7,7 @@
 #include "symbols/debug_file.h"
 #include "symbols/dwarf_image.h"
 #include "symbols/functions.h"
+#include "symbols/units.h"
 
 /* So little takes about a millisecond to inflate. */
 enum { QUICK_PACKED_BYTES = 100 << 10 };
@@ -18,6 +19,8 @@ struct symbols {
     bool defers_system_lines, has_deferred_lines;
     bool has_tables;
     struct symbol_table full, dynamic; /* the file's own */
+    bool is_instrumented;
+    struct units units;
 
     /* From symbols_load(). */
     struct debug_file separate;
@@ -29,15 +32,37 @@ struct symbols {
     struct functions *functions;
 };
 
-int symbols_open(int fd, const char *path, struct symbols **opened, struct error *error)
+static struct symbols *create(const char *path)
 {
     struct symbols *symbols = calloc(1, sizeof *symbols);
-    *opened = NULL;
     if (!symbols || !(symbols->path = string_pool_take(&symbols->strings, strdup(path)))) {
         symbols_close(symbols);
-        return error_no_memory(error);
+        return NULL;
     }
     symbols->debug_root = "/usr/lib/debug";
+    return symbols;
+}
+
+int symbols_open_units(const char *path, struct symbols **opened, struct error *error)
+{
+    if (!(*opened = create(path)))
+        return error_no_memory(error);
+    (*opened)->is_instrumented = true;
+    elf_file_open_path(&(*opened)->file, path);
+    return 0;
+}
+
+struct units *symbols_units(struct symbols *symbols)
+{
+    return symbols->is_instrumented ? &symbols->units : NULL;
+}
+
+int symbols_open(int fd, const char *path, struct symbols **opened, struct error *error)
+{
+    struct symbols *symbols = create(path);
+    *opened = NULL;
+    if (!symbols)
+        return error_no_memory(error);
     if (elf_file_open(&symbols->file, fd, path, error) < 0) {
         symbols_close(symbols);
         return -1;
@@ -63,6 +88,7 @@ void symbols_close(struct symbols *symbols)
         return;
     unload(symbols);
     elf_file_close(&symbols->file);
+    units_free(&symbols->units);
     string_pool_free(&symbols->strings);
     free(symbols);
 }
@@ -79,6 +105,10 @@ const char *symbols_build_id(const struct symbols *symbols)
 
 bool symbols_address_of_offset(const struct symbols *symbols, uint64_t offset, uint64_t *address)
 {
+    if (symbols->is_instrumented) {
+        *address = offset;
+        return true;
+    }
     for (size_t i = 0; i < symbols->file.segments.count; i++) {
         const GElf_Phdr *segment = &symbols->file.segments.items[i];
         if (segment->p_type == PT_LOAD && offset >= segment->p_offset &&
@@ -189,7 +219,7 @@ static bool load(struct symbols *symbols)
 
 int symbols_load(struct symbols *symbols, struct error *error)
 {
-    if (symbols->functions || load(symbols))
+    if (symbols->functions || symbols->is_instrumented || load(symbols))
         return 0;
     unload(symbols);
     return error_no_memory(error);
@@ -210,12 +240,13 @@ int symbols_load_system_lines(struct symbols *symbols, struct error *error)
 
 bool symbols_has_names(const struct symbols *symbols)
 {
-    return symbols->has_names;
+    return symbols->has_names || symbols->is_instrumented;
 }
 
 bool symbols_has_lines(const struct symbols *symbols)
 {
-    return symbols->debug && debug_info_has_lines(symbols->debug);
+    return symbols->debug ? debug_info_has_lines(symbols->debug)
+                          : units_have_lines(&symbols->units);
 }
 
 static bool describe_nameless(struct symbols *symbols, struct symbols_function *function)
@@ -237,9 +268,19 @@ static bool describe_named(struct symbols *symbols, uint32_t routine,
     return !debug_info_ran_out_of_memory(symbols->debug);
 }
 
+static bool describe_instrumented(struct symbols *symbols, uint64_t address,
+                                  struct symbols_function *function)
+{
+    *function = (struct symbols_function){.start = address, .end = address + 1};
+    int found = units_function_at(&symbols->units, address, function);
+    return found ? found > 0 : describe_nameless(symbols, function);
+}
+
 int symbols_function_at(struct symbols *symbols, uint64_t address,
                         struct symbols_function *function, struct error *error)
 {
+    if (symbols->is_instrumented)
+        return describe_instrumented(symbols, address, function) ? 0 : error_no_memory(error);
     if (symbols_load(symbols, error) < 0)
         return -1;
     struct range piece;
@@ -284,6 +325,10 @@ int symbols_frames_at(struct symbols *symbols, uint64_t address,
 {
     if (symbols_load(symbols, error) < 0)
         return -1;
+    if (symbols->is_instrumented) {
+        int count = units_frames_at(&symbols->units, address, frames);
+        return count < 0 ? error_no_memory(error) : count;
+    }
     /* Stubs have no lines, and looking in vain would read the head of every compile unit. */
     struct range table;
     if (range_map_find(&symbols->map.linkage, address, &table))
@@ -295,6 +340,8 @@ int symbols_frames_at(struct symbols *symbols, uint64_t address,
 bool symbols_address_of_mapping(const struct symbols *symbols, uint64_t offset, uint64_t bytes,
                                 uint64_t *address)
 {
+    if (symbols->is_instrumented)
+        return symbols_address_of_offset(symbols, offset, address);
     ARRAY_EACH (segment, &symbols->file.segments) {
         bool overlaps = offset < segment->p_offset ? segment->p_offset - offset < bytes
                                                    : offset - segment->p_offset < segment->p_filesz;
@@ -325,9 +372,14 @@ int symbols_data_at(struct symbols *symbols, uint64_t address, struct symbols_da
 {
     if (symbols_load(symbols, error) < 0)
         return -1;
+    if (symbols->is_instrumented) {
+        read_tables(symbols);
+        symbols->names = symbols->full;
+    }
     if ((symbols->data.file ||
          data_map_build(&symbols->data, &symbols->file, &symbols->names, &symbols->dynamic)) &&
-        data_map_find(&symbols->data, address, &symbols->strings, data))
+        data_map_find(&symbols->data, address, &symbols->strings, data) &&
+        units_data_at(&symbols->units, address, data) >= 0)
         return 0;
     return error_no_memory(error);
 }

@@ -16,6 +16,9 @@ struct symbols;
 /* Reads only the headers. `fd` stays the caller's and must stay open. `path` serves to find
  * separate debug files; the file itself may have been deleted. Fails if it is not ELF. */
 int symbols_open(int fd, const char *path, struct symbols **opened, struct error *error);
+/* For a module whose code is instrumented: units (symbols/units.h) describe that, and offsets are
+ * addresses. The file serves only for its build id and its data, and need not exist. */
+int symbols_open_units(const char *path, struct symbols **opened, struct error *error);
 void symbols_close(struct symbols *symbols);
 
 /* Makes symbols_load() look for debug files in `folder`, which must outlast that call, instead of

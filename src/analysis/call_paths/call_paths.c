@@ -194,6 +194,17 @@ static bool note_unseen_caller(struct call_paths *paths, uint32_t function)
     return true;
 }
 
+/* In IR, a call from code that is not instrumented has no instruction. */
+static inline bool note_caller(struct call_paths *paths, uint32_t instruction)
+{
+    if (instruction == TRACE_NONE)
+        return true;
+    uint32_t mark = paths->stacks.running.mark;
+    uint32_t caller = paths->context.code->instructions[instruction].function;
+    return (!(mark & ARRIVAL_MASK) && node_of(paths, mark)->function == caller) ||
+           note_unseen_caller(paths, caller);
+}
+
 static void note_interruption(struct call_paths *paths)
 {
     uint32_t *mark = &paths->stacks.running.mark;
@@ -208,11 +219,8 @@ static inline bool take_transfer(struct call_paths *paths, const struct trace_tr
 {
     uint32_t *mark = &paths->stacks.running.mark;
     if (transfer->kind == TRANSFER_CALL) {
-        uint32_t caller = paths->context.code->instructions[transfer->instruction].function;
-        if (((*mark & ARRIVAL_MASK) || node_of(paths, *mark)->function != caller) &&
-            !note_unseen_caller(paths, caller))
-            return false;
-        if (!call_stacks_take(&paths->stacks, transfer))
+        if (!note_caller(paths, transfer->instruction) ||
+            !call_stacks_take(&paths->stacks, transfer))
             return false;
         *mark = (*mark & ~ARRIVAL_MASK) | ARRIVAL_CALL;
         return true;
