@@ -38,6 +38,11 @@ extern "C" {
 
 #define SONDE_INLINE static __inline__ __attribute__((__always_inline__, __unused__))
 #define SONDE_LOCAL static __attribute__((__cold__, __noinline__, __unused__))
+#ifdef __SONDE_IR__
+#define SONDE_RUN_TIME __attribute__((__nothrow__))
+#else
+#define SONDE_RUN_TIME __attribute__((__nothrow__, __weak__))
+#endif
 #if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__clang__)
 #define SONDE_UNREAD __attribute__((__access__(__none__, 1))) /* the data may be uninitialized */
 #else
@@ -66,7 +71,13 @@ enum {
     SONDE_ASK_OFF,
     SONDE_ASK_TAG
 };
-enum { SONDE_MODE_IDLE, SONDE_MODE_COUNTED, SONDE_MODE_TIMED, SONDE_MODE_UNKNOWN };
+enum {
+    SONDE_MODE_IDLE,
+    SONDE_MODE_COUNTED,
+    SONDE_MODE_TIMED,
+    SONDE_MODE_UNKNOWN,
+    SONDE_MODE_RUN_TIME
+};
 enum { SONDE_NAME_MAX = 255, SONDE_PATH_MAX = 4096, SONDE_BUCKETS = 256, SONDE_MONOTONIC = 1 };
 
 struct sonde_range {
@@ -280,6 +291,17 @@ SONDE_INLINE int sonde_ask(int request, const char *name)
     return result == 0;
 }
 
+/* A program built by `sonde cc` has a run time that takes the same requests. Code that another
+ * compiler has built finds it too, in the same executable or library. */
+extern int sonde_ir_prctl(int option, unsigned long request, unsigned long name,
+                          unsigned long length, unsigned long range) SONDE_RUN_TIME;
+
+SONDE_INLINE int sonde_ask_run_time(int request, const char *name, const struct sonde_range *range)
+{
+    return sonde_ir_prctl(SONDE_PRCTL, SONDE_CAST(unsigned long, request), SONDE_ADDRESS(name),
+                          ~0UL, SONDE_ADDRESS(range)) == 0;
+}
+
 /* Threads may race here; they all come to the same answer. */
 SONDE_LOCAL int sonde_probe(void)
 {
@@ -287,6 +309,10 @@ SONDE_LOCAL int sonde_probe(void)
     if (!sonde_ask(SONDE_ASK_PROBE, NULL)) {
         const char *pattern = sonde_secure_getenv("SONDE_REGION_LOG");
         mode = pattern && *pattern ? SONDE_MODE_TIMED : SONDE_MODE_IDLE;
+#ifndef __SONDE_IR__
+        if (sonde_ir_prctl && sonde_ask_run_time(SONDE_ASK_PROBE, NULL, NULL))
+            mode = SONDE_MODE_RUN_TIME;
+#endif
     }
     if (mode == SONDE_MODE_TIMED)
         pthread_atfork(NULL, NULL, sonde_forget_parent);
@@ -302,17 +328,23 @@ SONDE_LOCAL int sonde_request_slowly(int mode, int request, const char *name)
         mode = sonde_probe();
     if (mode == SONDE_MODE_TIMED && name && name[strspn(name, " ")]) /* a log line needs a name */
         sonde_time_region(request, name);
+    if (mode == SONDE_MODE_RUN_TIME)
+        sonde_ask_run_time(request, name, NULL);
     errno = saved_errno;
     return mode == SONDE_MODE_COUNTED;
 }
 
 SONDE_INLINE void sonde_request(int request, const char *name)
 {
+#ifdef __SONDE_IR__
+    sonde_ask_run_time(request, name, NULL);
+#else
     int mode = __atomic_load_n(&sonde_mode, __ATOMIC_RELAXED);
     if (mode == SONDE_MODE_IDLE)
         return;
     if (mode == SONDE_MODE_COUNTED || sonde_request_slowly(mode, request, name))
         sonde_ask(request, name);
+#endif
 }
 
 SONDE_INLINE void sonde_region_begin(const char *name)
@@ -341,7 +373,11 @@ SONDE_LOCAL void sonde_tag_slowly(int mode, uintptr_t address, size_t bytes, con
     int saved_errno = errno;
     range.address = address;
     range.bytes = bytes;
-    if ((mode == SONDE_MODE_UNKNOWN ? sonde_probe() : mode) == SONDE_MODE_COUNTED)
+    if (mode == SONDE_MODE_UNKNOWN)
+        mode = sonde_probe();
+    if (mode == SONDE_MODE_RUN_TIME)
+        sonde_ask_run_time(SONDE_ASK_TAG, name, &range);
+    if (mode == SONDE_MODE_COUNTED)
         prctl(SONDE_PRCTL, SONDE_CAST(unsigned long, SONDE_ASK_TAG), name ? name : "", ~0UL,
               &range);
     errno = saved_errno;
@@ -349,9 +385,16 @@ SONDE_LOCAL void sonde_tag_slowly(int mode, uintptr_t address, size_t bytes, con
 
 SONDE_INLINE void sonde_tag(uintptr_t address, size_t bytes, const char *name)
 {
+#ifdef __SONDE_IR__
+    struct sonde_range range;
+    range.address = address;
+    range.bytes = bytes;
+    sonde_ask_run_time(SONDE_ASK_TAG, name, &range);
+#else
     int mode = __atomic_load_n(&sonde_mode, __ATOMIC_RELAXED);
-    if (mode == SONDE_MODE_COUNTED || mode == SONDE_MODE_UNKNOWN)
+    if (mode != SONDE_MODE_IDLE && mode != SONDE_MODE_TIMED)
         sonde_tag_slowly(mode, address, bytes, name);
+#endif
 }
 
 SONDE_INLINE void sonde_tag_data(const volatile void *address, const char *name)
@@ -369,6 +412,7 @@ SONDE_INLINE void sonde_tag_range(const volatile void *address, size_t bytes, co
 #undef SONDE_CAST
 #undef SONDE_INLINE
 #undef SONDE_LOCAL
+#undef SONDE_RUN_TIME
 #undef SONDE_UNREAD
 
 #ifdef __cplusplus

@@ -35,7 +35,7 @@ struct filler {
     struct error *error;
     ARRAY(struct ranked) order;
     ARRAY(uint64_t) module_instructions;
-    ARRAY(int32_t) module_rows; /* plus one */
+    ARRAY(int32_t) module_rows;             /* plus one */
     ARRAY(struct description) descriptions; /* by instruction */
     struct intern function_keys, file_keys, inlined_keys, location_keys;
     ARRAY(struct known_function) functions; /* by key */
@@ -357,7 +357,7 @@ int code_tables_fill(struct profile *profile, block_roles *roles, struct block_m
                       weigh_modules(&filler, counts, modules_count(modules)) ||
                       describe_instructions(&filler, modules) ||
                       block_map_form_blocks(map, error) || add_blocks(&filler, roles) ||
- add_units(&filler, modules);
+                      add_units(&filler, modules);
     array_free(&filler.order);
     array_free(&filler.module_instructions);
     array_free(&filler.module_rows);

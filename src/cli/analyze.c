@@ -42,7 +42,7 @@ static void raise_descriptor_limit(void)
 /* The machine is left empty, since the one that made the trace is unknown. */
 static bool describe_run(struct profile_run *run, int argc, char **argv)
 {
-    run->rank = job_from_environment().rank;
+    run->rank = job_from_environment(getppid()).rank;
     run->started = time(NULL);
     if (!(run->directory = getcwd(NULL, 0)))
         run->directory = strdup("");

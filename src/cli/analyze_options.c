@@ -201,7 +201,7 @@ static int name_output(struct analyze_options *options)
 {
     char name[NAME_MAX + 1];
     name_trace(options->import.path, name);
-    struct output_name output = {options->output_pattern, name, job_from_environment()};
+    struct output_name output = {options->output_pattern, name, job_from_environment(getppid())};
     if (!output_name_expand(&output, getpid(), options->output))
         return refuse("-o takes a path in which %% is followed by p, r or %%");
     struct stat status;

@@ -76,8 +76,8 @@ static int gather_words(struct supervision *supervision, struct error *error)
 {
     const char *options = getenv("SONDE_OPTIONS");
     words_add(&supervision->arguments, "run");
-    if (supervision->is_byfl && byfl_run_words(&supervision->first, &supervision->recorded,
-                                               &supervision->arguments, error))
+    if (supervision->is_byfl &&
+        byfl_run_words(&supervision->first, &supervision->recorded, &supervision->arguments, error))
         return -1;
     words_split(&supervision->arguments, options ? options : "", false);
     words_split(&supervision->recorded, options ? options : "", false);

@@ -65,7 +65,8 @@ static int expand(const char *name, const char *value, int32_t pid, char text[PA
     size_t length = 0;
     text[0] = '\0';
     for (size_t i = 0; !code && i < words.we_wordc && length < PATH_MAX; i++)
-        length += snprintf(text + length, PATH_MAX - length, "%s%s", i ? " " : "", words.we_wordv[i]);
+        length +=
+            snprintf(text + length, PATH_MAX - length, "%s%s", i ? " " : "", words.we_wordv[i]);
     if (!code)
         wordfree(&words);
     free(pattern);

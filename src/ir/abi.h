@@ -93,7 +93,7 @@ void sonde_ir_poll(void);
 int sonde_ir_prctl(int option, unsigned long request, unsigned long name, unsigned long length,
                    unsigned long range);
 
-/* Called just before _exit, _Exit and quick_exit. */
+/* Called just before _exit and _Exit. */
 void sonde_ir_exiting(int status);
 
 /* Called just before a function of the exec family, and when that has returned. `path` is NULL for

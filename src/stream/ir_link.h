@@ -54,8 +54,8 @@ struct ir_parcel {
 /* REQUEST_FINISH comes from the root as it exits with status `value`, and may come with its
  * standard output. This answers both requests. */
 struct ir_answer {
-    int32_t module;     /* of the unit */
-    int32_t is_failure; /* the process is to print the message and exit */
+    int32_t module;      /* of the unit */
+    int32_t is_failure;  /* the process is to print the message and exit */
     uint64_t start, end; /* of the module, as in its file */
     char message[1024];
 };

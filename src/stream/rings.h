@@ -191,7 +191,8 @@ struct message_transfer {
     uint32_t kind, unused; /* enum transfer_kind */
 };
 
-/* As struct trace_notice. A tag's text follows. */
+/* As struct trace_notice. A tag's text follows; for NOTICE_CATEGORY, `bytes` is 0 if there is none.
+ */
 struct message_notice {
     uint64_t address, bytes, other;
     uint64_t returns_to; /* from the allocator, or 0 */

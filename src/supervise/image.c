@@ -70,8 +70,9 @@ int image_create(struct harvest *harvest, int32_t number, const struct request *
         return -1;
     struct history *history = &harvest->history;
     int32_t origin = history_find_process(history, request->parent_image, request->parent_pid);
-    if (!(request->type == REQUEST_SEGMENT_AFTER_FORK ? inherit(image, request, parent)
-                                                      : start_afresh(image, history, origin, request, parent)))
+    if (!(request->type == REQUEST_SEGMENT_AFTER_FORK
+              ? inherit(image, request, parent)
+              : start_afresh(image, history, origin, request, parent)))
         return error_no_memory(error);
     image->process = history_add_process(history, number, request->pid, origin, request->program);
     return image->process == PROFILE_NONE ? error_no_memory(error) : 0;
@@ -167,9 +168,9 @@ static int define_counter(struct harvest *harvest, struct image *image, const st
 static int define_unit(const struct harvest *harvest, struct image *image,
                        const struct record_ir_unit *record, struct error *error)
 {
-    struct image_unit unit = {image->meanings.count, intern_find(&harvest->unit_places,
-                                                                 &record->description,
-                                                                 sizeof record->description)};
+    struct image_unit unit = {
+        image->meanings.count,
+        intern_find(&harvest->unit_places, &record->description, sizeof record->description)};
     if (record->counter_count > MOST_UNIT_COUNTERS ||
         (unit.number < 0 ? record->description.module != ANONYMOUS_MODULE
                          : record->counter_count !=

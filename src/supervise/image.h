@@ -42,7 +42,7 @@ struct image {
     struct segment_header header; /* as last read */
     ARRAY(int32_t) meanings;      /* by counter; NO_MEANING for those of units */
     ARRAY(struct image_unit) units;
-    ARRAY(int32_t) regions;       /* the profile's, by the engine's numbers */
+    ARRAY(int32_t) regions; /* the profile's, by the engine's numbers */
     ARRAY(struct image_thread) threads;
     struct drain *drain; /* of its event stream, or NULL */
 };

@@ -1,5 +1,6 @@
 /* Supervises a program that `sonde cc` has built, and that has started this process
- * (stream/ir_link.h). Like supervise(), it takes over the process, whose signals must be blocked. */
+ * (stream/ir_link.h). Like supervise(), it takes over the process, whose signals must be blocked.
+ */
 #pragma once
 
 #include "stream/ir_link.h"
@@ -17,7 +18,7 @@ struct instrumented {
     int waiting_fd;            /* the connection on which that waits at its exit, or -1 */
     int exit_status;
     bool knows_status; /* the result has it */
-    bool is_refused; /* it has a unit that cannot be counted, and has been told so */
+    bool is_refused;   /* it has a unit that cannot be counted, and has been told so */
 };
 
 /* `result->profile_path` must be set. */

@@ -33,10 +33,9 @@ bool kin_describe(int32_t pid, struct kin_process *process)
     at += sizeof ") Z" - 1;
     for (int field = STATE_FIELD + 1; field <= STATUS_FIELD; field++)
         fields[field] = strtoull(at, &at, 10);
-    *process = (struct kin_process){(int32_t)fields[PARENT_FIELD], fields[START_FIELD],
-fields[FLAGS_FIELD] & IS_EXITING,
-                                    is_zombie && fields[THREADS_FIELD] <= 1,
-                                    (int)fields[STATUS_FIELD]};
+    *process = (struct kin_process){
+        (int32_t)fields[PARENT_FIELD], fields[START_FIELD], fields[FLAGS_FIELD] & IS_EXITING,
+        is_zombie && fields[THREADS_FIELD] <= 1, (int)fields[STATUS_FIELD]};
     return true;
 }
 

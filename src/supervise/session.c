@@ -83,8 +83,7 @@ static int store(struct session *session, bool is_snapshot, struct error *error)
     if (!finish_describing_host(session))
         return error_no_memory(error);
     run->is_snapshot = is_snapshot;
-    run->wall_seconds =
-        (is_snapshot ? seconds_now() : session->end_time) - session->start_time;
+    run->wall_seconds = (is_snapshot ? seconds_now() : session->end_time) - session->start_time;
     return store_profile(session->result->profile_path, run, &session->server, error);
 }
 
@@ -141,7 +140,8 @@ int session_serve_stragglers(struct session *session, struct error *error)
 
 bool session_may_name_descriptor(const char *path_or_null)
 {
-    return path_or_null && (strncmp(path_or_null, "/dev/", 5) == 0 || strncmp(path_or_null, "/proc/", 6) == 0);
+    return path_or_null &&
+           (strncmp(path_or_null, "/dev/", 5) == 0 || strncmp(path_or_null, "/proc/", 6) == 0);
 }
 
 static void raise_limit(int resource)

@@ -177,8 +177,7 @@ static bool add_batches(struct counts *counts, const struct collector *collector
     bool has_meanings = image->units.count;
     ARRAY_EACH (share, &collector->shares) {
         uint32_t region = STATE_REGION(share->state);
-        if (share->amount <= 0 || share->counter == NO_COUNTER ||
-            region >= image->regions.count ||
+        if (share->amount <= 0 || share->counter == NO_COUNTER || region >= image->regions.count ||
             (!has_meanings && (share->counter >= image->meanings.count ||
                                image->meanings.items[share->counter] == NO_MEANING)))
             continue;
@@ -186,8 +185,9 @@ static bool add_batches(struct counts *counts, const struct collector *collector
             !counts_begin_batch(counts, thread, image->regions.items[region],
                                 STATE_IS_OFF(share->state)))
             return false;
-        if (!(has_meanings ? counts_add(counts, (int32_t)share->counter - 1, share->amount)
-: add_counter(counts, image->meanings.items[share->counter], share->amount)))
+        if (!(has_meanings
+                  ? counts_add(counts, (int32_t)share->counter - 1, share->amount)
+                  : add_counter(counts, image->meanings.items[share->counter], share->amount)))
             return false;
         previous = share;
     }

@@ -147,8 +147,8 @@ static bool find_offsets(struct unit *unit)
         uint32_t end = block->first_byte + block->code_bytes;
         for (; next < block->first_instruction + block->instruction_count; next++) {
             struct ir_instruction instruction;
-            size_t length =
-                ir_decode(unit_instruction_bytes(unit, next), end - unit->offsets[next], &instruction);
+            size_t length = ir_decode(unit_instruction_bytes(unit, next), end - unit->offsets[next],
+                                      &instruction);
             if (!length)
                 return false;
             unit->offsets[next + 1] = unit->offsets[next] + length;

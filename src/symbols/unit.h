@@ -79,4 +79,5 @@ static inline const uint8_t *unit_instruction_bytes(const struct unit *unit, uin
 
 /* The instruction that holds the address, or IR_UNIT_NONE. */
 uint32_t unit_instruction_at(const struct unit *unit, uint64_t address);
-const struct ir_unit_block *unit_block_of_instruction(const struct unit *unit, uint32_t instruction);
+const struct ir_unit_block *unit_block_of_instruction(const struct unit *unit,
+                                                      uint32_t instruction);

@@ -254,8 +254,12 @@ int units_data_at(struct units *units, uint64_t address, struct symbols_data *da
     }
     const struct unit_global *global = &units->globals.items[piece.value];
     char *name = readable_name(global->symbol, strlen(global->symbol), false);
-    *data = (struct symbols_data){piece.start,   piece.end, global->address,
-                                  global->bytes, string_pool_take(&units->names, name), true};
+    *data = (struct symbols_data){piece.start,
+                                  piece.end,
+                                  global->address,
+                                  global->bytes,
+                                  string_pool_take(&units->names, name),
+                                  true};
     return data->name ? 1 : -1;
 }
 

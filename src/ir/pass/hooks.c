@@ -65,7 +65,7 @@ static void hook_exec(struct pass *pass, LLVMValueRef call)
 
 static void hook_call(struct pass *pass, LLVMValueRef call)
 {
-    static const char *const exits[] = {"_exit", "_Exit", "quick_exit", NULL};
+    static const char *const exits[] = {"_exit", "_Exit", NULL};
     static const char *const execs[] = {"execl",  "execle",  "execlp",   "execv",   "execve",
                                         "execvp", "execvpe", "execveat", "fexecve", NULL};
     LLVMValueRef callee = callee_of(call);

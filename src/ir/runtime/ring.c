@@ -2,8 +2,8 @@
  *
  * A signal may strike while instrumented code is writing a record, or is about to, with the cursor
  * in a register. So what lies at the cursor is put aside while the handler writes on. Afterwards
- * the thread waits until all has been read, and goes on at the old place, one lap further. A handler
- * that never returns leaves nothing to undo. */
+ * the thread waits until all has been read, and goes on at the old place, one lap further. A
+ * handler that never returns leaves nothing to undo. */
 #include "ir/runtime/runtime.h"
 
 enum { TURNS_PER_LAP = 8, UNUSED_END_BYTES = 4 * SONDE_IR_MAX_RECORD_BYTES };

@@ -114,7 +114,7 @@ struct runtime {
     struct ir_welcome welcome;
     int32_t pid, image; /* NO_IMAGE if nothing is counted */
     bool has_started;
-    uint32_t state; /* of regions */
+    uint32_t state;                       /* of regions */
     uint32_t counter_limit, thread_limit; /* the next numbers */
     size_t piece_bytes;                   /* for each thread's counters, and for its shares */
     struct thread *threads;
@@ -165,7 +165,8 @@ INTERNAL bool write_all(int fd, const void *bytes, size_t size);
 INTERNAL size_t piece_bytes_within(uint64_t file_bytes);
 /* Without a request, or an answer, the process goes on uncounted. */
 INTERNAL void segment_open(struct request *request_or_null);
-INTERNAL void segment_append(enum record_type type, const void *body, size_t size, const char *text);
+INTERNAL void segment_append(enum record_type type, const void *body, size_t size,
+                             const char *text);
 INTERNAL void segment_event(enum record_type type, const struct thread *thread_or_null, int value,
                             const char *text);
 INTERNAL void segment_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -173,7 +174,8 @@ INTERNAL bool segment_has_room_for_last_words(void);
 INTERNAL void segment_set_state(uint32_t state);
 /* Returns the first of so many new counters. The caller logs what they mean. */
 INTERNAL uint32_t segment_take_counters(uint32_t count);
-INTERNAL void *segment_take_piece(enum record_type type, const struct thread *thread, void *address);
+INTERNAL void *segment_take_piece(enum record_type type, const struct thread *thread,
+                                  void *address);
 
 /* threads.c and units.c */
 

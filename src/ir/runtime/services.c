@@ -188,8 +188,7 @@ static sonde_ir_handler *serve_shield(int number, sonde_ir_handler *handler,
     if (!runtime.welcome.is_analysed || number <= 0 || number >= NSIG)
         return handler;
     *former = __atomic_load_n(&handlers[number], __ATOMIC_RELAXED);
-    if (handler == SIG_DFL || handler == SIG_IGN || handler == SIG_ERR ||
-        handler == SHIELDED)
+    if (handler == SIG_DFL || handler == SIG_IGN || handler == SIG_ERR || handler == SHIELDED)
         return handler;
     __atomic_store_n(&handlers[number], handler, __ATOMIC_RELAXED);
     return SHIELDED;

@@ -53,7 +53,8 @@ static _Noreturn void go_between(const char *path, int socket, bool stays)
     if (supervisor == 0)
         execute_supervisor(path, socket);
     if (supervisor <= 0)
-        write_all(socket, &(struct ir_welcome){.verdict = IR_UNSTARTED, .value = errno}, sizeof(struct ir_welcome));
+        write_all(socket, &(struct ir_welcome){.verdict = IR_UNSTARTED, .value = errno},
+                  sizeof(struct ir_welcome));
     if (supervisor > 0 && stays) {
         if (syscall(CLOSE_RANGE_CALL, 0L, (long)INT32_MAX, 0L))
             for (long fd = 0; fd < USUAL_DESCRIPTORS; fd++)
@@ -124,8 +125,8 @@ static bool greet(int socket, const struct ir_unit *first)
     if (write_all(socket, &greeting, sizeof greeting) && write_all(socket, first, first->bytes))
         send_command(socket);
     syscall(SYS_shutdown, (long)socket, (long)SHUT_WR);
-    long size =
-        TEMP_FAILURE_RETRY(syscall(SYS_read, (long)socket, &runtime.welcome, sizeof runtime.welcome));
+    long size = TEMP_FAILURE_RETRY(
+        syscall(SYS_read, (long)socket, &runtime.welcome, sizeof runtime.welcome));
     return size == sizeof runtime.welcome ||
            (size >= (long)offsetof(struct ir_welcome, key) && runtime.welcome.verdict == IR_EXITS);
 }

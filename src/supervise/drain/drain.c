@@ -204,7 +204,8 @@ static int create_pipeline(struct drain *drain, int32_t pid, struct error *error
                                  .extra_settings = &drain->saving});
     if (!drain->pipeline)
         return error_no_memory(error);
-    messages_begin(&drain->reader, drain->pipeline, setup->choice->common.avoids_tuning);
+    messages_begin(&drain->reader, drain->pipeline, setup->resolver,
+                   setup->choice->common.avoids_tuning);
     give_orders(drain);
     return 0;
 }
@@ -230,7 +231,8 @@ int drain_start(struct drain_setup *setup, int32_t pid, const char *program, boo
     drain->reader = (struct message_reader){.fd = -1,
                                             .scope = setup->scope,
                                             .slice = &setup->choice->slice,
-                                            .starts_in_region = starts_in_region};
+                                            .starts_in_region = starts_in_region,
+                                            .is_instrumented = setup->is_instrumented};
     sem_init(&drain->answered, 0, 0);
     if ((!(drain->program = strdup(program)) && error_no_memory(error)) ||
         share_memory(drain, error) || create_pipeline(drain, pid, error) ||

@@ -12,7 +12,7 @@ struct drain_setup {
     struct resolver *resolver;
     struct trace_file *trace_file; /* or NULL */
     unsigned workers;
-    bool is_instrumented; /* the records are those of ir/abi.h */
+    bool is_instrumented;          /* the records are those of ir/abi.h */
     _Atomic uint64_t instructions; /* analysed so far, in all processes */
 };
 

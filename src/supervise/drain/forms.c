@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "isa/facts.h"
 #include "isa/x86_shape.h"
 
 /* A message that is known to hold all that it claims. */
@@ -25,7 +24,7 @@ void forms_free(struct forms *forms)
     array_free(&forms->unit_works);
 }
 
-static struct trace_work work_of(const struct facts *facts, uint64_t executions, uint64_t units)
+struct trace_work forms_work_of(const struct facts *facts, uint64_t executions, uint64_t units)
 {
     return (struct trace_work){facts_count(facts, executions, units, 0, COUNTER_FLOPS),
                                facts_count(facts, executions, units, 0, COUNTER_LOADS),
@@ -42,8 +41,8 @@ static bool weigh(struct forms *forms, const struct trace_instruction *instructi
     if (!(forms->needs & NEEDS_WORK) ||
         !facts_decode(instruction->bytes, instruction->length, &facts))
         return true;
-    struct trace_work unit = work_of(&facts, 0, 1);
-    *work = work_of(&facts, 1, 0);
+    struct trace_work unit = forms_work_of(&facts, 0, 1);
+    *work = forms_work_of(&facts, 1, 0);
     if (!unit.flops && !unit.bytes_loaded && !unit.bytes_stored)
         return true;
     *unit_work = forms->unit_works.count;

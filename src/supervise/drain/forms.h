@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/pipeline.h"
+#include "isa/facts.h"
 #include "stream/rings.h"
 #include "supervise/shared_file.h"
 
@@ -85,6 +86,8 @@ struct forms {
     ARRAY(struct term) terms;
     ARRAY(struct trace_work) unit_works; /* of one unit of an instruction (isa/x86_shape.h) */
 };
+
+struct trace_work forms_work_of(const struct facts *facts, uint64_t executions, uint64_t units);
 
 /* Takes the body of a MESSAGE_BLOCK. */
 int forms_define(struct forms *forms, const void *body, size_t size, struct error *error);

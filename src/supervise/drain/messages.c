@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "ir/abi.h"
 #include "stream/allocators.h"
 
 #define NEVER_SHUT (UINT64_C(1) << 62)
@@ -34,12 +35,17 @@ static void update_scope(struct message_reader *reader)
         (!reader->scope->regions.count || reader->starts_in_region || reader->open_regions);
 }
 
-void messages_begin(struct message_reader *reader, struct pipeline *pipeline, bool avoids_tuning)
+void messages_begin(struct message_reader *reader, struct pipeline *pipeline,
+                    struct resolver *resolver, bool avoids_tuning)
 {
     reader->records.forms = (struct forms){.pipeline = pipeline, .needs = pipeline_needs(pipeline)};
     reader->records.read_usual = usual_reader_for(pipeline_needs(pipeline), avoids_tuning);
     reader->records.is_before_slice = reader->slice->skip || reader->slice->region;
     reader->records.skip = reader->slice->skip;
+    reader->ir = (struct ir_reader){
+        .forms = {.pipeline = pipeline, .resolver = resolver, .needs = pipeline_needs(pipeline)},
+        .common = &reader->records,
+        .awaits_region = reader->slice->region};
     pthread_mutex_init(&reader->tid_lock, NULL);
     update_scope(reader);
 }
@@ -49,6 +55,7 @@ static void unmap_ring(struct ring *ring)
     if (ring->head)
         munmap(ring->head, SEGMENT_PAGE + ring->bytes);
     ring->head = NULL;
+    array_free(&ring->ir.frames);
 }
 
 void messages_free(struct message_reader *reader)
@@ -58,6 +65,7 @@ void messages_free(struct message_reader *reader)
     array_free(&reader->rings);
     array_free(&reader->tids);
     forms_free(&reader->records.forms);
+    ir_forms_free(&reader->ir.forms);
 }
 
 void messages_ask_for_turns(const struct message_reader *reader)
@@ -149,10 +157,24 @@ static int read_ring(struct message_reader *reader, struct ring *ring, uint64_t 
                : 0;
 }
 
+static int read_ir_ring(struct message_reader *reader, struct ring *ring, uint64_t start,
+                        uint64_t bytes, struct error *error)
+{
+    uint64_t room = ring->bytes - 2 * SONDE_IR_MAX_RECORD_BYTES;
+    if (start > room || bytes > room - start)
+        return shared_file_is_damaged(error);
+    const uint8_t *at = (const uint8_t *)ring->head + SEGMENT_PAGE + start;
+    return bytes && (switch_to(reader, ring, error) ||
+                     ir_records_read(&reader->ir, &ring->ir, at, at + bytes, error))
+               ? -1
+               : 0;
+}
+
 static int take_turn(struct message_reader *reader, struct ring *ring,
                      const struct message_turn *turn, struct error *error)
 {
-    if (read_ring(reader, ring, turn->start % ring->bytes, turn->end - turn->start, error))
+    if ((reader->is_instrumented ? read_ir_ring : read_ring)(
+            reader, ring, turn->start % ring->bytes, turn->end - turn->start, error))
         return -1;
     ring->position = turn->end;
     gate_raise(&ring->head->read, turn->end);
@@ -169,6 +191,13 @@ static uint64_t pending_bytes(const struct message_reader *reader, const struct 
            records_length(&reader->records, words_at(ring, offset), words_at(ring, ring->bytes));
 }
 
+/* A loop that was under way is read as far as it has come. */
+static uint64_t last_ir_byte(const struct ring_head *head)
+{
+    uint64_t cursor = head->ir_cursor, loop_end = head->ir_loop_end;
+    return (loop_end > cursor ? loop_end : cursor) - head->ir_origin;
+}
+
 int messages_take_last_records(struct message_reader *reader, uint64_t written, struct error *error)
 {
     ARRAY_EACH (ring, &reader->rings) {
@@ -177,13 +206,16 @@ int messages_take_last_records(struct message_reader *reader, uint64_t written, 
         uint64_t cursor = ring->head->cursor, next = ring->head->next_cursor;
         uint64_t start = ring->position % ring->bytes;
         uint64_t end = cursor - RING_ORIGIN;
-        if (next > cursor)
+        if (reader->is_instrumented)
+            end = last_ir_byte(ring->head);
+        else if (next > cursor)
             end += pending_bytes(reader, ring, end);
         if (reader->header->written.position != written)
             return 0; /* the process lives on, and its records may be of blocks not told of yet */
         if (end < start)
             start = 0; /* a new lap */
-        if (read_ring(reader, ring, start, end - start, error))
+        if ((reader->is_instrumented ? read_ir_ring : read_ring)(reader, ring, start, end - start,
+                                                                 error))
             return -1;
     }
     return 0;
@@ -225,7 +257,7 @@ static int add_notice(struct message_reader *reader, const struct message_notice
                       struct error *error)
 {
     struct pipeline *pipeline = pipeline_of(reader);
-    if (told->kind > NOTICE_TAG || told->allocator >= allocator_count)
+    if (told->kind > NOTICE_CATEGORY || told->allocator >= allocator_count)
         return shared_file_is_damaged(error);
     struct trace_notice notice = {
         .address = told->address,
@@ -235,8 +267,10 @@ static int add_notice(struct message_reader *reader, const struct message_notice
         .instruction = caller_of(pipeline, told),
         .module = told->kind == NOTICE_MODULE ? told->place.module : ANONYMOUS_MODULE,
         .text = told->allocator < 0 ? "" : allocators[told->allocator].name};
-    if (told->kind == NOTICE_TAG &&
-        !(notice.text = pipeline_text(pipeline, (const char *)(told + 1))))
+    if (told->kind == NOTICE_CATEGORY && !told->bytes)
+        notice.text = NULL;
+    else if (told->kind >= NOTICE_TAG &&
+             !(notice.text = pipeline_text(pipeline, (const char *)(told + 1))))
         return error_no_memory(error);
     struct draft *draft = draft_with_room(pipeline_of(reader));
     notice.time = draft->time;
@@ -263,7 +297,9 @@ static int change_region(struct message_reader *reader, const struct message_reg
 static void change_slice(struct message_reader *reader, const struct message_slice *told)
 {
     reader->is_slice_over = told->is_over;
-    reader->records.skipped = told->instructions;
+    reader->ir.awaits_region = false;
+    if (!reader->is_instrumented)
+        reader->records.skipped = told->instructions;
 }
 
 /* What a thread that is left out does to the memory that it shares still counts. */
@@ -292,6 +328,11 @@ static int take_from_thread(struct message_reader *reader, struct ring *ring,
     case MESSAGE_SLICE:
         change_slice(reader, body);
         return 0;
+    case MESSAGE_IR_OBJECT:
+        return ir_records_take_object(&reader->ir, body, error);
+    case MESSAGE_IR_RESUME:
+        ring->ir.iterations_read = ((const struct message_ir_resume *)body)->iterations;
+        return 0;
     default:
         return shared_file_is_damaged(error);
     }
@@ -303,6 +344,9 @@ int messages_take(struct message_reader *reader, const struct message_header *me
     const void *body = message + 1;
     if (message->type == MESSAGE_BLOCK)
         return forms_define(&reader->records.forms, body, message->bytes - sizeof *message, error);
+    if (message->type == MESSAGE_IR_UNIT)
+        return ir_forms_add_unit(&reader->ir.forms,
+                                 ((const struct message_ir_unit *)body)->description, error);
     if (message->type == MESSAGE_RING)
         return add_ring(reader, message->thread, body, error);
     if (message->thread >= reader->rings.count || !reader->rings.items[message->thread].head)

@@ -1,24 +1,27 @@
 /* Acts on the messages of one image's queue (stream/rings.h), and so feeds its pipeline. */
 #pragma once
 
-#include "supervise/drain/records.h"
+#include "supervise/drain/ir_records.h"
 
 struct ring {
     struct ring_head *head; /* NULL before its thread starts and after it has ended */
     uint64_t offset, bytes, position;
     int32_t tid;
     bool is_left_out, has_had_turn;
+    struct ir_thread ir;
 };
 
-/* All zeros, but for the first five, is the start of a stream. */
+/* All zeros, but for the first six, is the start of a stream. */
 struct message_reader {
     int fd;
     struct rings_header *header;
     const struct scope *scope;
     const struct slice *slice;
     bool starts_in_region; /* one that is in scope was open at the exec */
+    bool is_instrumented;
 
     struct record_reader records;
+    struct ir_reader ir;
     ARRAY(struct ring) rings; /* by thread */
     const struct ring *present;
     uint32_t open_regions; /* that are in scope */
@@ -28,7 +31,8 @@ struct message_reader {
     ARRAY(int32_t) tids; /* in the order in which the pipeline met the threads */
 };
 
-void messages_begin(struct message_reader *reader, struct pipeline *pipeline, bool avoids_tuning);
+void messages_begin(struct message_reader *reader, struct pipeline *pipeline,
+                    struct resolver *resolver, bool avoids_tuning);
 int messages_take(struct message_reader *reader, const struct message_header *message,
                   struct error *error);
 /* Takes what has had no turn, if the queue still ends at `written`. */

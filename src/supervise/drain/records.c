@@ -89,10 +89,8 @@ static void add_loop(struct record_reader *reader, struct pass last)
 }
 
 /* The pipeline finds the very start of the slice in the record that holds it. */
-static bool reaches_slice(struct record_reader *reader, const struct pass *pass, bool is_shown)
+bool records_reach_slice(struct record_reader *reader, uint64_t instructions, bool is_shown)
 {
-    uint64_t instructions = pass->instruction_count + loop_iterations(pass->form, pass->words) *
-                                                          pass->form->instruction_count;
     if (reader->skipped + instructions <= reader->skip) {
         reader->skipped += instructions;
         return false;
@@ -103,11 +101,17 @@ static bool reaches_slice(struct record_reader *reader, const struct pass *pass,
     return true;
 }
 
+static uint64_t instructions_in(const struct pass *pass)
+{
+    return pass->instruction_count +
+           loop_iterations(pass->form, pass->words) * pass->form->instruction_count;
+}
+
 static void take_pass(struct record_reader *reader, const struct pass *pass)
 {
     const struct form *form = pass->form;
     bool is_shown = reader->is_counting && form->is_in_scope;
-    if (reader->is_before_slice && !reaches_slice(reader, pass, is_shown))
+    if (reader->is_before_slice && !records_reach_slice(reader, instructions_in(pass), is_shown))
         is_shown = false;
     if (is_shown && form->is_loop)
         add_loop(reader, *pass);

@@ -20,5 +20,8 @@ int records_read(struct record_reader *reader, const uint64_t *at, const uint64_
 int records_read_cut(struct record_reader *reader, const void *body, size_t size,
                      struct error *error);
 
+/* Before the slice: whether it starts within the next so many instructions. */
+bool records_reach_slice(struct record_reader *reader, uint64_t instructions, bool is_shown);
+
 /* How many words the record at `at` has; 0 if it is no record, or goes on past `end`. */
 size_t records_length(const struct record_reader *reader, const uint64_t *at, const uint64_t *end);
