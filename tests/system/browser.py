@@ -1,4 +1,5 @@
 """Opens HTML reports in headless Chromium, and reads them as a person would."""
+import itertools
 import json
 import os
 import shutil
@@ -9,7 +10,7 @@ from selenium.webdriver.common.by import By
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update",
-         "--disable-dev-shm-usage", "--window-size=1280,900"]
+         "--disable-dev-shm-usage", "--hide-scrollbars", "--window-size=1280,900"]
 
 
 def missing_program():
@@ -26,13 +27,15 @@ class Browser:
         options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
         self.driver = webdriver.Chrome(service=Service(shutil.which("chromedriver")),
                                        options=options)
+        self.serial = itertools.count()
         self.script = self.driver.execute_script
         self.command = self.driver.execute_cdp_cmd
 
     def open(self, path, fragment=""):
-        self.driver.get("about:blank")
+        """The query makes it a new document, even if the last one had the same path."""
         self.requests()
-        self.driver.get(path.as_uri() + fragment)
+        self.address = f"{path.as_uri()}?{next(self.serial)}"
+        self.driver.get(self.address + fragment)
 
     def messages(self):
         """What the console has had since the last call."""

@@ -94,6 +94,13 @@ static json_t *describe_columns(struct builder *builder)
     return columns;
 }
 
+/* The page shows three digits of a ratio, a rate or a time. Only everything may read 100%. */
+static double shortened(double real)
+{
+    double rounded = strtod(figure_format("%.6g", real).text, NULL);
+    return rounded == 1 ? real : rounded;
+}
+
 /* In a column of text, a number refers to a word. In any other, it is itself. */
 static json_t *scalar_value(struct html_data *data, const struct view_column *column,
                             const struct cell *cell)
@@ -106,7 +113,7 @@ static json_t *scalar_value(struct html_data *data, const struct view_column *co
     if (cell->kind == CELL_TEXT)
         return html_text(cell->text);
     if (cell->kind == CELL_REAL)
-        return html_real(cell->real);
+        return html_real(column->type >= SHOW_PERCENT ? shortened(cell->real) : cell->real);
     return cell->kind == CELL_SIGNED ? html_signed(cell->integer) : html_count(cell->count);
 }
 

@@ -14,8 +14,8 @@ function workColumn(table) {
  * @returns {Array<?Shown>}
  */
 function functionColumns(table) {
-    return [column(table, 'name'), column(table, 'module'), workColumn(table), ...counterColumns(table),
-            column(table, 'calls'), column(table, 'unique_bytes', 'distinct data')];
+    return [column(table, 'name'), ...counterColumns(table), column(table, 'calls'),
+            column(table, 'unique_bytes', 'distinct data'), column(table, 'module'), workColumn(table)];
 }
 
 /** @returns {Child[]} */

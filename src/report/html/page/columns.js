@@ -77,13 +77,23 @@ function usualColumns(table) {
 }
 
 /**
+ * A long name loses its end, unless that is the offset which tells unnamed functions apart.
+ * @param {string} name
+ * @returns {HTMLElement}
+ */
+function nameElement(name) {
+    const offset = name.search(/\+0x[0-9a-f]+$/);
+    return offset < 0 ? make('bdi', name) : make('bdi', make('span', name.slice(0, offset)), name.slice(offset));
+}
+
+/**
  * @param {Shown} shown
  * @param {Row} row
  * @returns {HTMLElement}
  */
 function tableCell(shown, row) {
     const value = shown.value(row), text = briefForm(shown.type, value);
-    const cell = TEXT_TYPES.has(shown.type) ? make(`td.${shown.type}`, make('bdi', text))
+    const cell = TEXT_TYPES.has(shown.type) ? make(`td.${shown.type}`, nameElement(text))
                                             : make('td.number', text);
     cell.title = shown.hint?.(row) ?? fullForm(shown.type, value);
     return shown.hasBar ? withBar(cell, value) : cell;

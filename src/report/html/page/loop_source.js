@@ -67,8 +67,8 @@ function loopSource({row, detail}) {
     files.delete(-1);
     const isOwn = file => Number(baseName(sources[file].path) === baseName(row.file ?? ''));
     const ordered = [...files].sort(([a], [b]) => isOwn(b) - isOwn(a));
-    return make('div', make('h4', 'Source, with the instructions that each line ran in this loop'),
+    return make('div', make('h4', 'Source', files.size > 0 && ', with the instructions that each line ran in this loop'),
         ordered.map(([file, counts]) => sourceListing(sources[file], counts, row.instructions)),
-        !files.size ? make('p.absent', 'This code has no line numbers. Compile it with ', make('code', '-g'), '.')
+        !files.size ? make('p.absent', 'This code has no line numbers; ', make('code', '-g'), ' or its debug file gives them.')
                     : unplaced && make('p.remark', `${scaled(unplaced)} instructions have no line.`));
 }

@@ -16,11 +16,11 @@ function loopColumns(table) {
         workColumn(table),
         report.loops.roofs ? column(table, 'predicted_share', 'predicted time') : counterColumns(table)[0],
         column(table, 'bound'),
-        column(table, 'predicted_cycles_per_iteration', 'cycles each'),
+        column(table, 'predicted_cycles_per_iteration', 'predicted cycles'),
         column(table, 'iterations'),
         column(table, 'instructions'),
         fieldsOf('totals').flops ? column(table, 'flops') : null,
-        column(table, 'vector_share', 'in vectors'),
+        {...column(table, 'vector_share', 'in vectors'), hasBar: false},
     ];
 }
 
@@ -47,10 +47,9 @@ function loopMemory(row) {
     const levels = ['core and L1', 'L1 and L2', 'L2 and L3', 'L3 and memory'].map((name, level) => [
         name, row[`${LEVEL_KEYS[level]}_bytes`], row.flops ? row[`${LEVEL_KEYS[level]}_intensity`] : null]);
     const objects = row.objects ?? [];
-    return make('div',
+    return make('div.side-by-side',
         smallTable('Traffic', [['between', 'word'], ['bytes', 'bytes'], ['flops per byte', 'real']],
                    levels.filter(([, bytes]) => bytes !== null)),
-        !row.traffic && absence('cache', 'the levels beyond L1'),
         smallTable('Access patterns', [['pattern', 'word'], ['accesses', 'count']],
                    (row.patterns ?? []).map(each => [each.kind, each.accesses])),
         smallTable(row.object_count > objects.length ? `Data objects: ${objects.length} of ${row.object_count}`
@@ -66,13 +65,13 @@ function loopMemory(row) {
 function loopFacts(row) {
     return make('div.tiles',
         tile('predicted time', 'seconds', row.predicted_seconds),
-        tile('predicted cycles each', 'real', row.predicted_cycles_per_iteration),
+        tile('predicted cycles an iteration', 'real', row.predicted_cycles_per_iteration),
         tile('predicted rate', 'flop_rate', row.predicted_flops_per_second || null),
+        tile(`of the ${row.roof} roof`, 'percent', shareOf(row.predicted_flops_per_second, row.roof_flops_per_second)),
         tile('iterations', 'count', row.iterations),
         tile('entries', 'count', row.entries),
-        tile('instructions each', 'real', shareOf(row.instructions, row.iterations)),
-        tile('vectors', 'word', row.flops ? row.vector_bits ? `${row.vector_bits} bits` : 'scalar' : null),
-        tile('threads', 'real', row.threads > 1.05 ? row.threads : null));
+        tile('most flops', 'word', row.flops ? row.vector_bits ? `${row.vector_bits}-bit` : 'scalar' : null),
+        tile('at once', 'word', row.threads > 1.05 ? threadCount(row.threads) : null));
 }
 
 /**
@@ -86,13 +85,27 @@ function loopCalls(row) {
 
 /**
  * @param {Row} row
+ * @returns {?HTMLElement} What --region-times measured of the region around it.
+ */
+function loopRegion(row) {
+    const region = view('region_rates')?.rows.find(each => each.name === row.timed_region);
+    if (!region) return null;
+    const rates = [briefForm('flop_rate', region.achieved_flops_per_second),
+                   briefForm('byte_rate', region.achieved_bytes_per_second)].filter(Boolean);
+    return make('p', 'In the native run, its region ', make('b', make('bdi', region.name)),
+        ` took ${seconds(region.native_seconds)} (predicted: ${briefForm('seconds', region.predicted_seconds)})`,
+        rates.length > 0 && `, and achieved ${rates.join(' and ')}`, '.');
+}
+
+/**
+ * @param {Row} row
  * @returns {?HTMLElement} Links to the loop around it and to those directly in it.
  */
 function loopRelatives(row) {
     const link = id => button(`#${id}`, () => showLoop(id));
     const inner = view('loops').rows.filter(other => other.parent === row.id);
     if (!row.parent && !inner.length) return null;
-    return make('p.relatives', row.parent && ['Inside loop ', link(row.parent), '. '],
+    return make('p.relatives', row.parent && ['Inside loop ', link(row.parent), ' '],
                 inner.length > 0 && ['Its figures leave out the loops inside it: ', ...inner.map(each => link(each.id))]);
 }
 
@@ -106,9 +119,12 @@ function loopDetail(loop) {
         row.sentence && make('p', `${row.sentence}.`),
         ...adviceAndCaveats(row),
         loopCalls(row),
+        loopRegion(row),
         loopFacts(row),
-        make('div.pair', loopSource(loop), loopMemory(row)),
+        loopSource(loop),
         loopPorts(loop),
+        loopMemory(row),
+        !row.traffic && absence('cache', 'the levels beyond L1'),
         folded('All its figures', () => rowInFull(loopsInFull, row)),
     ];
 }

@@ -8,7 +8,7 @@ function main() {
         ['loops', 'Loops', loopsSection],
         ['functions', 'Functions', functionsSection],
         ['time', 'Over time', timelineSection],
-        ['caches', 'Caches', cachesSection],
+        ['caches', 'Cache misses', cachesSection],
         ['patterns', 'Patterns', patternsSection],
         ['objects', 'Objects', objectsSection],
         ['ranks', 'Ranks and threads', ranksSection],

@@ -45,7 +45,7 @@ function missCurveCard() {
     return make('div.card', heading('h3', 'Miss curve', curve.marks),
         chart('The miss ratio by cache size. A table below has the figures.', () => missChart(curve.rows)),
         make('p.remark', `A fully associative LRU cache with lines of ${size(summary.line_bytes)}, over ` +
-             `${exact(summary.touches)} touches (accesses: ${summary.accesses}). ` +
+             `${exact(summary.touches)} touches by ${summary.accesses.replace('both', 'loads and stores')}. ` +
              `${exact(summary.cold)} of those were first touches, which always miss.`));
 }
 

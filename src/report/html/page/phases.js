@@ -30,7 +30,7 @@ function colouredPhases() {
  * @returns {string} A variable of theme.css.
  */
 function phaseColourName(rank) {
-    return rank < 0 ? 'faint' : `series-${rank + 2}`;
+    return rank < 0 ? 'muted' : `series-${rank + 2}`;
 }
 
 /**

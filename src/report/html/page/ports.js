@@ -79,12 +79,14 @@ function portTable(path) {
  * @param {Loop} loop
  * @returns {?HTMLElement}
  */
-function loopPorts({row: {paths: all}, detail: {paths}}) {
+function loopPorts({row, detail: {paths}}) {
     if (!paths.length) return null;
-    const [first, ...others] = paths;
+    const [first, ...others] = paths, all = row.paths;
+    const overlaps = row.predicted_cycles_per_iteration < 0.95 * row.cycles_per_iteration;
     return make('div',
         make('h4', all > 1 ? `Port table of the heaviest of ${several(all, 'path')}` : 'Port table'),
         portTable(first),
+        overlaps && make('p.remark', 'The table is for an endless loop. This one is short, so its entries overlap and need fewer cycles.'),
         others.map((path, index) => folded(
             `Path ${index + 2}: ${several(count(path.runs), 'run')}`, () => portTable(path))));
 }

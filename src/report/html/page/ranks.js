@@ -11,7 +11,7 @@ function balanceChart(rows, unit, key) {
     const bars = (label, value, ink) => ({label, data: rows.map(value), backgroundColor: ink, maxBarThickness: 56,
                                           barPercentage: 1, categoryPercentage: rows.length > 100 ? 1 : 0.8});
     const datasets = [bars('own work', own, seriesColour(0)),
-                      bars('MPI and OpenMP, with waiting', row => Number(row[counter]) - own(row), colour('faint'))];
+                      bars('MPI and OpenMP, with waiting', row => Number(row[counter]) - own(row), colour('muted'))];
     return {
         type: 'bar',
         data: {labels: rows.map(row => row[key]), datasets: datasets.filter(each => each.data.some(Boolean))},
@@ -35,6 +35,7 @@ function balanceCard(unit, key) {
     if (rows.length < 2) return null;
     return make('div.card', make('h3', `Work by ${unit}`),
         chart(`The work of each ${unit}. A table below has the figures.`, () => balanceChart(rows, unit, key)),
+        runtimeShare() > 0 && make('p.remark', 'Waiting evens out the totals. A click on the legend hides it.'),
         table.cut > 0 && make('p.remark', `The ${exact(table.cut)} with the least work are left out.`));
 }
 
@@ -47,10 +48,16 @@ function withOwnWork(table) {
     return [...usualColumns(table), differs ? column(table, `own_${report.leading}`) : null];
 }
 
+/** @returns {number} The part of the leading counter that the MPI and OpenMP run-times have. */
+function runtimeShare() {
+    const runtimes = view('work').rows.filter(row => row.work !== 'own');
+    const amount = runtimes.reduce((sum, row) => sum + Number(row[report.leading]), 0);
+    return shareOf(amount, fieldsOf('totals')[report.leading]) ?? 0;
+}
+
 /** @returns {Child[]} */
 function ranksSection() {
     const byRank = balanceCard('rank', 'rank');
-    const hasRuntime = view('work').rows.some(row => row.work !== 'own' && row[report.leading]);
     const hasSeveral = name => view(name).rows.length + view(name).cut > 1;
     return [
         !byRank && make('p.absent', 'To compare MPI ranks, join their profiles with ', make('code', 'sonde merge'), '.'),
@@ -58,7 +65,7 @@ function ranksSection() {
         byRank && titledTable('ranks', withOwnWork),
         titledTable('imbalance'),
         foldedTable('function_imbalance'),
-        hasRuntime && titledTable('work'),
+        runtimeShare() > 0 && titledTable('work'),
         hasSeveral('threads') && (byRank ? foldedTable : titledTable)('threads', withOwnWork),
         hasSeveral('processes') && foldedTable('processes', withOwnWork),
     ];

@@ -3,9 +3,15 @@
 
 const MOST_ROOFLINE_LOOPS = 8;
 const LEVEL_KEYS = ['l1', 'l2', 'l3', 'memory'];
-const LEVEL_SHAPES = ['circle', 'triangle', 'rectRot', 'rect'];
+const LEVEL_SHAPES = ['circle', 'triangle', 'rectRot', 'rect', 'rectRounded'];
+/* For a loop that accesses no memory, and so lies at the right edge. */
+const NO_LEVEL = LEVEL_KEYS.length;
 /* A level that moves less than this part of a loop's bytes would only stretch the axis. */
 const LEAST_LEVEL_SHARE = 1e-3;
+/* So would a loop with a stray flop. */
+const LEAST_FLOPS_PER_INSTRUCTION = 1e-3;
+const LEAST_ROOFLINE_SHARE = 0.005;
+const LONGEST_LABEL = 20;
 
 /** @typedef {{x: number, y: number, level: number, loop: Loop}} RooflinePoint */
 
@@ -15,8 +21,10 @@ const LEAST_LEVEL_SHARE = 1e-3;
  */
 function rooflinePoints(loop) {
     const {row} = loop, y = row.predicted_flops_per_second;
-    return LEVEL_KEYS.flatMap((key, level) => row[`${key}_bytes`] > LEAST_LEVEL_SHARE * Number(row.l1_bytes)
-        ? [{x: row[`${key}_intensity`], y, level, loop}] : []);
+    if (!row.l1_bytes) return [{x: Infinity, y, level: NO_LEVEL, loop}];
+    const moves = key => row[`${key}_bytes`] > LEAST_LEVEL_SHARE * Number(row.l1_bytes);
+    return LEVEL_KEYS.flatMap(
+        (key, level) => moves(key) ? [{x: row[`${key}_intensity`], y, level, loop}] : []);
 }
 
 /**
@@ -36,8 +44,9 @@ function peaksFor(points) {
 function rooflineRange(points) {
     const peak = peaksFor(points)[0][1];
     const ridges = report.loops.roofs.levels.map(([, rate]) => peak / rate);
-    const xs = [...points.map(point => point.x), ...ridges], ys = [...points.map(point => point.y), peak];
-    return {left: Math.min(...xs) / 5, right: Math.max(...xs) * 4,
+    const xs = [...points.map(point => point.x).filter(Number.isFinite), ...ridges];
+    const ys = [...points.map(point => point.y), peak];
+    return {left: Math.min(...xs) / 5, right: Math.max(...xs) * 3,
             bottom: Math.min(peak / 30, ...ys) / 3, top: Math.max(...ys) * 2};
 }
 
@@ -59,44 +68,58 @@ function guideLine(ends, ink, settings = {}) {
 function rooflineDatasets(points) {
     const {levels} = report.loops.roofs, peaks = peaksFor(points);
     const {left, right} = rooflineRange(points), top = peaks[0][1];
-    const marks = levels.map(([name, rate], level) => ({
-        label: `${name} ${scaled(rate, 'B/s')}`,
-        data: points.filter(point => point.level === level),
-        backgroundColor: seriesColour(level), borderColor: colour('card'), pointStyle: LEVEL_SHAPES[level],
-        pointRadius: ({raw}) => 4.5 + 4 * Math.sqrt(raw?.loop.detail.share ?? 0), pointHoverRadius: 10,
-    }));
+    const names = [...levels.map(([name, rate]) => `${name} ${scaled(rate, 'B/s')}`), 'no accesses'];
+    const marks = names.map((label, level) => ({
+        label,
+        data: points.filter(point => point.level === level).map(point => ({...point, x: Math.min(point.x, right)})),
+        backgroundColor: level === NO_LEVEL ? colour('ink') : seriesColour(level),
+        borderColor: colour('card'),
+        pointStyle: LEVEL_SHAPES[level],
+        pointRadius: ({raw}) => 4.5 + 3 * Math.sqrt(raw?.loop.detail.share ?? 0),
+        pointHoverRadius: 10,
+        clip: 10,
+    })).filter((dataset, level) => level !== NO_LEVEL || dataset.data.length);
     const loops = [...new Set(points.map(point => point.loop))];
-    const ties = loops.map(loop => points.filter(point => point.loop === loop).map(({x, y}) => [x, y]));
+    const ties = loops.map(loop => rooflinePoints(loop).map(({x, y}) => [Math.min(x, right), y]));
     return [
         ...marks,
         ...levels.map(([, rate], level) => guideLine([[left, left * rate], [top / rate, top]], seriesColour(level))),
-        ...peaks.map(([, peak]) => guideLine([[peak / levels[0][1], peak], [right, peak]], colour('ink'))),
+        ...peaks.map(([name, peak], index) => guideLine(
+            [[peak / levels[0][1], peak], [right, peak]], colour(index ? 'faint' : 'ink'),
+            {label: `${name} ${scaled(peak, 'flop/s')}`, pointStyle: 'line'})),
         ...ties.map(tie => guideLine(tie, colour('faint'), {borderWidth: 1, borderDash: [2, 3]})),
     ];
 }
 
 /**
- * Names each loop beside its rightmost mark, unless a hotter loop's name is there.
+ * Names each loop beside its rightmost mark, or lower down if a hotter loop's name is there.
  * @param {any} plot
  * @param {RooflinePoint[]} points
  */
 function drawRooflineLabels({ctx, scales: {x, y}, chartArea}, points) {
-    for (const [name, peak] of peaksFor(points)) {
-        drawLabel(ctx, `${name} ${scaled(peak, 'flop/s')}`, chartArea.right - 4,
-                  y.getPixelForValue(peak) - 9, colour('ink'), 'right');
-    }
-    const taken = [];
+    const gap = 12, lineHeight = 14;
+    const taken = peaksFor(points).map(([, peak]) => ({...chartArea, y: y.getPixelForValue(peak) - 4}));
+    const collides = at => taken.some(other => Math.abs(other.y - at.y) < lineHeight &&
+                                               at.left < other.right && other.left < at.right);
     for (const loop of new Set(points.map(point => point.loop))) {
-        const name = word(loop.detail.place).slice(0, 28), width = 7 * name.length;
-        const last = Math.max(...points.filter(point => point.loop === loop).map(point => point.x));
-        const at = {left: Math.min(x.getPixelForValue(last) + 13, chartArea.right - width), width,
-                    y: y.getPixelForValue(loop.row.predicted_flops_per_second)};
-        if (at.left < x.getPixelForValue(last) + 13) at.y += 16;
-        if (taken.some(other => Math.abs(other.y - at.y) < 13 && at.left < other.left + other.width &&
-                                other.left < at.left + width)) continue;
+        const place = placeOf(loop.row) ?? loop.row.function;
+        const name = `#${loop.row.id} ${place.length > LONGEST_LABEL ? `${place.slice(0, LONGEST_LABEL - 1)}\u2026` : place}`;
+        const last = x.getPixelForValue(Math.min(x.max, Math.max(...rooflinePoints(loop).map(point => point.x))));
+        const width = ctx.measureText(name).width, left = Math.min(last + gap, chartArea.right - width);
+        const at = {left, right: left + width, y: y.getPixelForValue(loop.row.predicted_flops_per_second)};
+        if (left < last + gap) at.y += lineHeight;
+        while (collides(at)) at.y += 2;
         taken.push(at);
         drawLabel(ctx, name, at.left, at.y, colour('ink'));
     }
+}
+
+/**
+ * @param {number} threads  That ran at once, on average.
+ * @returns {string}
+ */
+function threadCount(threads) {
+    return several(Number(Math.max(threads, 1).toFixed(1)), 'thread');
 }
 
 /**
@@ -104,9 +127,9 @@ function drawRooflineLabels({ctx, scales: {x, y}, chartArea}, points) {
  * @returns {string[]}
  */
 function rooflineHint({x, y, level, loop}) {
-    const [name] = report.loops.roofs.levels[level];
+    const intensity = level === NO_LEVEL ? 'no accesses' : `${real(x)} flops per ${report.loops.roofs.levels[level][0]} byte`;
     return [`${word(loop.detail.place)}: ${percent(loop.detail.share)} of predicted time`,
-            `${real(x)} flops per ${name} byte, ${scaled(y, 'flop/s')}`];
+            `${intensity}, ${scaled(y, 'flop/s')} on ${threadCount(loop.row.threads)}`];
 }
 
 /**
@@ -134,17 +157,26 @@ function rooflineChart(points) {
     };
 }
 
+/**
+ * @param {Loop} loop
+ * @returns {boolean}
+ */
+function isOnRoofline({row, detail}) {
+    return row.predicted_flops_per_second > 0 && detail.share >= LEAST_ROOFLINE_SHARE &&
+        shareOf(row.flops, row.instructions) >= LEAST_FLOPS_PER_INSTRUCTION;
+}
+
 /** @returns {HTMLElement} */
 function rooflineCard() {
     const roofs = report.loops?.roofs;
-    const loops = hotLoops().filter(({row}) => row.predicted_flops_per_second).slice(0, MOST_ROOFLINE_LOOPS);
+    const loops = detailedLoops.filter(isOnRoofline).slice(0, MOST_ROOFLINE_LOOPS);
     const points = loops.flatMap(rooflinePoints);
-    const title = points.length ? `Roofline for ${several(Number(roofs.threads.toFixed(1)), 'thread')}` : 'Roofline';
+    const title = points.length ? `Roofline for ${threadCount(roofs.threads)}` : 'Roofline';
     const body = points.length ? [
         chart('The roofline. The table of loops has the same figures.', () => rooflineChart(points)),
         make('p.remark', 'A loop has a mark for each level, to be compared with the roof of that colour.'),
         !loops[0].row.traffic && absence('cache', 'the levels beyond L1'),
-    ] : make('p.absent', roofs ? 'No hot loop has both flops and memory accesses.' : 'It needs predicted times.');
+    ] : make('p.absent', roofs ? 'No hot loop does floating-point work.' : 'It needs predicted times.');
     return withAttributes(make(points.length ? 'div.card' : 'div.card.empty',
         heading('h3', title, points.length ? loopMarks() : ''), body), {id: 'roofline'});
 }

@@ -38,15 +38,18 @@ function tile(label, type, value, marks) {
 
 /** @returns {HTMLElement} */
 function totalTiles() {
-    const totals = fieldsOf('totals');
+    const totals = fieldsOf('totals'), runtime = runtimeShare();
+    const spread = view('imbalance').rows.find(row => row.work === 'own' && row.counter === report.leading);
     return make('div.tiles',
-        tile('predicted time', 'seconds', fieldsOf('prediction')?.predicted_seconds),
+        tile(runtime ? 'predicted time of own work' : 'predicted time', 'seconds', fieldsOf('prediction')?.predicted_seconds),
         tile('instructions', 'count', totals.instructions),
         tile('flops', 'count', totals.flops),
         tile('loaded', 'bytes', totals.bytes_loaded),
         tile('stored', 'bytes', totals.bytes_stored),
         tile('distinct data', 'size', totals.unique_bytes, view('totals').marks),
-        tile('flops per byte', 'real', totals.flops ? report.ratios.flops_per_byte?.[1] : null));
+        tile('flops per byte', 'real', totals.flops ? report.ratios.flops_per_byte?.[1] : null),
+        tile('in MPI and OpenMP', 'percent', runtime || null),
+        tile('busiest rank / mean', 'real', spread?.imbalance));
 }
 
 /** @returns {?HTMLElement} */
@@ -58,8 +61,8 @@ function notesBox() {
 function summarySection() {
     return [
         totalTiles(),
-        make('div.pair', verdictsCard(), rooflineCard()),
         notesBox(),
+        make('div.pair', verdictsCard(), rooflineCard()),
         titledTable('region_rates'),
     ];
 }

@@ -23,6 +23,7 @@ class SortableTable {
         const grid = make('table', make('thead', make('tr', this.headers)), this.body);
         this.element = make('div.sortable',
             make('div.scrolls', withAttributes(grid, {'aria-label': table.title})), this.makeFoot());
+        this.element.classList.toggle('few-columns', this.columns.length < 5);
         this.draw();
     }
 
@@ -138,7 +139,7 @@ class SortableTable {
         this.status.textContent =
             (end ? `${exact(this.first + 1)} to ${exact(end)} of ${exact(this.found.length)}`
                  : 'Nothing found') +
-            (cut ? `; ${exact(cut)} more are not in this page (--top all has them)` : '');
+            (cut ? `; ${exact(cut)} more are left out (--top all keeps them)` : '');
     }
 }
 

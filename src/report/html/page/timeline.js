@@ -25,13 +25,12 @@ function peakChange(peak) {
  * @returns {Array<?Shown>}
  */
 function peakColumns(table) {
-    const callers = peak => peak.stack.slice(1, 4).map(frame => frame.function).join(' \u2190 ');
     return [
         column(table, 't', 'at instruction'),
         {label: 'change', type: 'word', value: peakChange},
         {label: 'in', type: 'name', value: peak => peak.stack[0]?.function},
         {label: 'line', type: 'name', value: peak => peak.stack[0] && placeOf(peak.stack[0])},
-        {label: 'called from', type: 'name', value: callers},
+        {label: 'called from', type: 'name', value: peak => peak.stack[1]?.function},
     ];
 }
 
@@ -109,6 +108,7 @@ function shareTimeAxis() {
 function timelineSection() {
     const hasSamples = report.working_set?.samples.length > 0, hasPhases = report.phases?.stays.length > 0;
     const together = hasSamples && hasPhases && shareTimeAxis(), peaks = readTable(report.working_set?.peaks);
+    view('phases_list')?.rows.sort((a, b) => b.share - a.share);
     return [
         absence('working-set', 'the working set and its peaks'),
         absence('phases', 'the phases'),

@@ -1,7 +1,7 @@
 /* What limits the hottest loops, in words. */
 
-const MOST_VERDICTS = 4;
-const LEAST_HOT_SHARE = 0.01;
+const MOST_VERDICTS = 5;
+const LEAST_HOT_SHARE = 0.02;
 
 /** @typedef {{row: Row, detail: any}} Loop  The detail is from loops.c. */
 
@@ -72,9 +72,19 @@ function verdictSentence({row, detail}) {
  */
 function verdictItem(loop) {
     const {row, detail} = loop;
-    const name = withAttributes(make('bdi.function', row.function), {title: row.function});
+    const name = row.file && withAttributes(make('bdi.function', row.function), {title: row.function});
     return make('li', make('div.title', withBar(make('span.share'), detail.share), name, boundBadge(row.bound)),
                 verdictSentence(loop), adviceAndCaveats(row));
+}
+
+/**
+ * @param {number} share
+ * @returns {string}
+ */
+function outsideRemark(share) {
+    const hot = view('outside_loops').rows.filter(row => row.predicted_share >= LEAST_HOT_SHARE);
+    const named = hot.slice(0, 3).map(row => `${row.function.slice(0, 60)} (${percent(row.predicted_share)})`);
+    return `Code outside loops has ${percent(share)}${named.length ? ', most of all in ' : ''}${named.join(', ')}.`;
 }
 
 /**
@@ -88,8 +98,8 @@ function predictionRemarks(shown) {
     const others = 1 - outside - detailedLoops.slice(0, shown).reduce((sum, {detail}) => sum + detail.share, 0);
     return [
         make('p.remark', others >= LEAST_HOT_SHARE && `${shown ? 'Other loops' : 'Loops'} have ${percent(others)}. `,
-             outside >= LEAST_HOT_SHARE && `Code outside loops has ${percent(outside)}. `,
-             `Times are predictions for ${prediction.arch} (${prediction.arch_source}). ` +
+             outside >= LEAST_HOT_SHARE && outsideRemark(outside)),
+        make('p.remark', `Times leave out system calls, and are predictions for ${prediction.arch} (${prediction.arch_source}). ` +
              `Machine: ${prediction.machine}.`),
         prediction.assumption && make('p.remark', prediction.assumption),
     ];
