@@ -33,14 +33,13 @@ const char *loops_short_name(const struct content *content, const char *name, pr
 }
 
 /* A loop in an inlined part of the C++ library goes by the line that uses it. */
-static const struct profile_location *naming_location(const struct profile *profile, int32_t next)
+static const struct profile_location *naming_location(const struct profile *profile, int32_t first)
 {
-    const struct profile_location *at = NULL;
-    while (next != PROFILE_NONE && (!at || is_system_header(profile->files.items[at->file].path))) {
-        at = &profile->locations.items[next];
-        next = at->caller;
-    }
-    return at;
+    const struct profile_location *locations = profile->locations.items;
+    for (int32_t at = first; at != PROFILE_NONE; at = locations[at].caller)
+        if (!is_system_header(profile->files.items[locations[at].file].path))
+            return &locations[at];
+    return first == PROFILE_NONE ? NULL : &locations[first];
 }
 
 const char *loops_name_place(const struct content *content, const struct shown_loop *loop,

@@ -49,17 +49,17 @@ static bool put_counts(const struct content *content, const struct shown_loop *l
     const char *function = loops_short_name(content, loop->function, names);
     const char *module = loops_short_name(content, basename(loop->module), names);
     struct figure trips =
-        figure_format(evidence->entries > 1 ? ", %s an entry" : "",
+        figure_format(evidence->entries > 1 ? " (%s an entry)" : "",
                       figure_ratio((double)evidence->iterations / (double)evidence->entries).text);
     struct figure threads = figure_format(evidence->threads >= 1.05 ? ", on %s threads" : "",
                                           figure_ratio(evidence->threads).text);
     return function && module &&
            loops_put_paragraph(
-               content, FACT, out, "In %s: %s %s of %s instructions%s%s.",
+               content, FACT, out, "In %s: %s %s%s of %s instructions%s.",
                loop->file ? function : module, figure_scaled((double)evidence->iterations, "").text,
-               loop->body->is_dispatch ? "dispatches" : "iterations",
+               loop->body->is_dispatch ? "dispatches" : "iterations", trips.text,
                figure_ratio((double)evidence->instructions / (double)evidence->iterations).text,
-               trips.text, threads.text);
+               threads.text);
 }
 
 static bool put_time(const struct content *content, const struct shown_loop *loop, FILE *out)
@@ -193,7 +193,8 @@ static bool put_function(const struct content *content, const struct shown_loop 
     const struct shown_loop *caller = find_calling_loop(content->loops, code->body);
     return loops_put_paragraph(
         content, figure_format("%10s ", figure_percent(code->share).text).text, out,
-        "%s, in %s call%s%s%s", code->evidence.place,
+        "%s (bound: %s), in %s call%s%s%s", code->evidence.place,
+        code->path_count ? judge_bound_names[code->verdict.bound] : "unknown",
         figure_scaled((double)code->body->iterations, "").text,
         code->body->iterations == 1 ? "" : "s",
         caller ? figure_format(", most from loop %zu, ", caller->number).text : "",

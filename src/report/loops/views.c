@@ -255,7 +255,7 @@ static const struct view view_brief_loops = {
                                             {NULL, "in", SHOW_ID, NULL},
                                             {NULL, "time", SHOW_PERCENT, NULL},
                                             {NULL, "entries", SHOW_COUNT, NULL},
-                                            {NULL, "iterations", SHOW_COUNT, NULL},
+                                            {NULL, "iter", SHOW_COUNT, NULL},
                                             {NULL, "instr", SHOW_COUNT, NULL},
                                             {NULL, "share", SHOW_PERCENT, NULL},
                                             {NULL, "flops", SHOW_COUNT, NULL},
