@@ -15,18 +15,19 @@ enum { CHAINS = 24 };
 #define HIDE(value) __asm__ volatile("" : "+r"(value))
 #define HIDE_VECTOR(value) __asm__ volatile("" : IN_VECTOR_REGISTER(value))
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): attributes take none */
 #define DEFINE_KERNELS(name, width, attributes)                                                    \
     typedef double name##_vector __attribute__((vector_size(width), may_alias));                   \
                                                                                                    \
     attributes static double name##_compute(size_t rounds)                                         \
     {                                                                                              \
         name##_vector sums[CHAINS] = {0}, factor = {0}, term = {0};                                \
-        HIDE_VECTOR(factor);                                                                       \
         HIDE_VECTOR(term);                                                                         \
         for (size_t round = 0; round < rounds; round++) {                                          \
             UNROLLED for (int at = 0; at < CHAINS; at++)                                           \
             {                                                                                      \
-                sums[at] = sums[at] * factor + term;                                               \
+                HIDE_VECTOR(factor);                                                               \
+                sums[at] += factor * term;                                                         \
                 HIDE_VECTOR(sums[at]);                                                             \
             }                                                                                      \
         }                                                                                          \
@@ -51,6 +52,7 @@ enum { CHAINS = 24 };
             }                                                                                      \
         }                                                                                          \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define KERNELS(name)                                                                              \
     {                                                                                              \

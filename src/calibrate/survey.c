@@ -104,7 +104,7 @@ static size_t part_of(const struct calibrate_survey *survey, enum machine_level 
                       size_t threads)
 {
     size_t sharers = level == MACHINE_L3 ? survey->l3_shared_by : survey->core_threads;
-    return survey->cache_bytes[level] / least(threads, sharers);
+    return survey->cache_bytes[level] / (least(threads, sharers) ?: 1);
 }
 
 static size_t wanted_for_memory(const struct calibrate_survey *survey, size_t threads)

@@ -97,6 +97,9 @@ static void say_core(const struct judge_case *loop, struct judge_words *words)
         SAY(words, "%s micro-ops take %s per iteration, limited by %s",
             judge_number(core->slots / core->runs).text, cycles.text,
             prediction_limit_texts[loop->limit].words);
+    if (loop->seconds > 1.2 * loop->core_seconds)
+        SAY(words, "; cache misses make that %s",
+            judge_number(loop->seconds * loop->machine->clock / iterations).text);
 }
 
 /* "an 8 MB", "an 11 kB" */

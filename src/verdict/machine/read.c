@@ -49,7 +49,7 @@ static double value_of(const struct machine_quantity *quantity, const char *text
     *has_form = false;
     if (end == text || text + strspn(text, "0123456789.eE+-") < end)
         return 0;
-    const char *name = end + (strncmp(end, "\u00a0", 2) == 0 ? 2 : strspn(end, " \t"));
+    const char *name = end + strspn(end, " ");
     for (const struct machine_unit *unit = quantity->units; unit->name; unit++)
         if ((*has_form = strcasecmp(name, unit->name) == 0))
             return number * unit->value;
@@ -184,6 +184,17 @@ static int read_top_entry(struct reader *reader, node_ref key, void *owner)
                 name);
 }
 
+/* YAML refuses the tabs that editors indent with, and the no-break spaces of pasted text. */
+static void make_blanks_plain(struct user_text *text)
+{
+    ARRAY_EACH (at, &text->bytes) {
+        if (at[0] == '\xc2' && at[1] == '\xa0')
+            at[0] = at[1] = ' ';
+        else if (at[0] == '\t')
+            at[0] = ' ';
+    }
+}
+
 int machine_read(const char *path, struct machine *machine, struct error *error)
 {
     struct user_text text;
@@ -191,6 +202,8 @@ int machine_read(const char *path, struct machine *machine, struct error *error)
     *machine = (struct machine){0};
     int status = user_text_read(path, &text, error);
     reader.name = text.name;
+    if (!status)
+        make_blanks_plain(&text);
     status = status ?: yaml_tree_read(&text, &reader.tree, error)
                     ?: read_map(&reader, reader.tree.nodes.items, machine, read_top_entry);
     snprintf(machine->path, sizeof machine->path, "%s", text.name);

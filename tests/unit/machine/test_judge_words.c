@@ -27,6 +27,10 @@ TEST(the_core_is_explained)
 
 TEST(misses_are_explained)
 {
+    trial_start(CHASE);
+    trial_site(JUDGE_IRREGULAR, 0.3, 0, 0);
+    assert_reason("each iteration waits 4 cycles for the one before, in a pointer chase (mov); "
+                  "cache misses make that 7");
     trial_start(GATHER);
     trial_site(JUDGE_CONTIGUOUS, 0.0625, 0.0625, 0);
     struct judge_site *site = trial_site(JUDGE_IRREGULAR, 0.98, 0, 0);

@@ -27,6 +27,8 @@ TEST(a_partial_file_keeps_the_defaults)
 TEST(spellings_do_not_matter)
 {
     static const char *const texts[] = {
+        "clock:\xc2\xa0"
+        "2.5\tGHz\nL2:\n\tsize: 512 KiB\n\trandom_line: 2 ns\n",
         "clock: 2.5 GHz\nL2:\n  size: 512 KiB\n  random_line: 2 ns\n",
         "\xef\xbb\xbf# mine\r\n\r\nClock: 2500mhz\r\nl2:\r\n    SIZE: 0.5MB # half\r\n    Random "
         "line: \"2000 ps\"",
@@ -66,7 +68,7 @@ TEST(faults_are_named_with_their_lines)
         {"L2:\n  speed: 1\n", "m.yml:2: unknown key 'speed'"},
         {"L2:\nlatency: 1 ns\n", "m.yml:2: latency belongs to a level"},
         {"L2: 5 ns\n", "m.yml:1: expected lines"},
-        {"L2:\n\tsize: 1M\n", "m.yml:2: bad YAML"},
+        {"L2:\n  size: \"1M\n", "bad YAML"},
         {"cpu: [a]\n", "cpu takes a text"},
         {"cpu: a\narch: Z80\n", "m.yml:2: "},
     };
