@@ -56,7 +56,9 @@ static void warn_of_tlb(const struct judge_subject *subject, struct judge_words 
     double pages = (double)site->object_bytes / JUDGE_PAGE_BYTES;
     if (subject->motion == MOTION_STRIDED)
         pages = loop->trips * fmin(1, fabs((double)site->stride_bytes) / JUDGE_PAGE_BYTES);
-    if (pages > TLB_PAGES)
+    /* Irregular accesses that hit L2 use only a small part of their object. */
+    if (pages > TLB_PAGES &&
+        (subject->motion == MOTION_STRIDED || subject->site_level > MACHINE_L2))
         WARN(words, "tlb",
              "It jumps among about %.0f pages of 4 KiB, more than a TLB holds. Its time depends on "
              "the "

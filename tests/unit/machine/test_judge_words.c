@@ -222,6 +222,9 @@ TEST(caveats_on_the_data)
     assert_caveats("");
     trial_object(site, 24 * MIB);
     assert_caveats("tlb");
+    site->misses[1] = 0;
+    assert_caveats("");
+    site->misses[1] = TRIPS;
     site->pattern = JUDGE_CONTIGUOUS;
     assert_caveats("");
     trial.machine.levels[MACHINE_L2].bytes = 2 * MIB;
