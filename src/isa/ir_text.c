@@ -69,7 +69,7 @@ static void append_operand(char *text, const struct ir_operand *operand, bool wi
 static void append_operands(char *text, const struct ir_instruction *instruction,
                             const char *separator)
 {
-    struct ir_type last = instruction->type;
+    struct ir_type last = {0};
     for (int i = 0; i < ir_argument_count(instruction); i++) {
         struct ir_type type = instruction->operands[i].type;
         if (type.kind == IR_TYPE_VOID)
@@ -88,26 +88,42 @@ static void append_operands(char *text, const struct ir_instruction *instruction
 static void append_name(char *text, const char *prefix, const struct ir_instruction *instruction)
 {
     int length = instruction->name_length < IR_TEXT_SIZE ? instruction->name_length : IR_TEXT_SIZE;
-    append(text, "%s%.*s", prefix, length, length ? instruction->name : "");
+    append(text, "%s%.*s", prefix, length, instruction->name);
+}
+
+static void append_call(char *text, const struct ir_instruction *call)
+{
+    append(text, " ");
+    append_type(text, call->type);
+    if (call->flags & IR_INLINE_ASM)
+        append(text, " asm");
+    else if (call->name_length)
+        append_name(text, " @", call);
+    else
+        append(text, " %%pointer");
+    append(text, "(");
+    append_operands(text, call, "");
+    append(text, ")");
 }
 
 void ir_format(const struct ir_instruction *instruction, char text[IR_TEXT_SIZE])
 {
-    bool is_call = ir_is_call(instruction->opcode), is_asm = instruction->flags & IR_INLINE_ASM;
+    enum ir_opcode opcode = instruction->opcode;
     text[0] = '\0';
-    append(text, "%s%s", ir_opcode_name(instruction->opcode),
-           instruction->flags & IR_ATOMIC ? " atomic" : "");
-    if (!is_call && instruction->name_length)
+    append(text, "%s%s", ir_opcode_name(opcode), instruction->flags & IR_ATOMIC ? " atomic" : "");
+    if (ir_is_call(opcode)) {
+        append_call(text, instruction);
+        return;
+    }
+    if (instruction->name_length)
         append_name(text, " ", instruction);
-    if (is_call || instruction->type.kind != IR_TYPE_VOID) {
+    if (opcode == IR_LOAD) {
         append(text, " ");
         append_type(text, instruction->type);
     }
-    if (is_call && (is_asm || !instruction->name_length))
-        append(text, is_asm ? " asm" : " %%pointer");
-    else if (is_call)
-        append_name(text, " @", instruction);
-    append(text, "%s", is_call ? "(" : "");
-    append_operands(text, instruction, is_call ? "" : " ");
-    append(text, "%s", is_call ? ")" : "");
+    append_operands(text, instruction, opcode == IR_LOAD ? ", " : " ");
+    if (opcode >= IR_TRUNC && opcode <= IR_ADDRSPACECAST) {
+        append(text, " to ");
+        append_type(text, instruction->type);
+    }
 }

@@ -221,12 +221,22 @@ static void add_successors(struct row *row, const struct content *content, int32
     row_end_list(row, list);
 }
 
+/* IR blocks often begin with phis, which have no line. */
+static int32_t block_location(const struct profile *profile, const struct profile_block *block)
+{
+    uint32_t index = 0;
+    while (profile_is_ir(profile) && block->locations[index] == PROFILE_NONE &&
+           index + 1 < block->instruction_count)
+        index++;
+    return block->locations[index];
+}
+
 static void describe_block(const struct content *content, size_t index, struct row *row)
 {
     const struct profile *profile = content->profile;
     int32_t id = row_at(content, BY_BLOCK, index)->subject;
     const struct profile_block *block = &profile->blocks.items[id];
-    const struct profile_location *location = location_at(profile, block->locations[0]);
+    const struct profile_location *location = location_at(profile, block_location(profile, block));
     row_id(row, id);
     add_function_and_module(row, profile, block->function);
     add_address(row, block->address);

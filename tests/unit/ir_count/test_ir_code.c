@@ -9,21 +9,23 @@
 static const char *const samples[][2] = {
     {"fadd f64 f64<phi f64=1 +start", "fadd double %phi, const"},
     {"store void v4f32<fmul p +atomic", "store atomic <4 x float> %fmul, ptr %arg"},
-    {"icmp:slt i1 i64<add i64", "icmp slt i1 i64 %add, %arg"},
+    {"icmp:slt i1 i64<add i64", "icmp slt i64 %add, %arg"},
     {"br void i1<icmp void=0 void=0", "br i1 %icmp"},
-    {"load s24 p<alloca", "load {24 bytes} ptr %alloca"},
+    {"load s24 p<alloca", "load {24 bytes}, ptr %alloca"},
+    {"sitofp v2f64 v2i32<load", "sitofp <2 x i32> %load to <2 x double>"},
     {"call:llvm.aarch64.sve.ld2.sret 2xnxv2f64 nxv2i1 p",
      "call {2 x <vscale x 2 x double>} @llvm.aarch64.sve.ld2.sret(<vscale x 2 x i1> %arg, ptr "
      "%arg)"},
     {"call:llvm.memset void p i8=0 i64=300 i1=0 +fixed300",
      "call void @llvm.memset(ptr %arg, i8 const, i64 const, i1 const)"},
     {"call:llvm.x86.avx2.gather.d.pd v2f64 v2f64 p v4i32 v2f64 i8=8",
-     "call <2 x double> @llvm.x86.avx2.gather.d.pd(%arg, ptr %arg, <4 x i32> %arg, <2 x double> "
+     "call <2 x double> @llvm.x86.avx2.gather.d.pd(<2 x double> %arg, ptr %arg, <4 x i32> %arg, <2 "
+     "x double> "
      "%arg, i8 const)"},
     {"call:llvm.vector.reduce.fadd f32 f32=-0.0 v4f32",
-     "call float @llvm.vector.reduce.fadd(const, <4 x float> %arg)"},
+     "call float @llvm.vector.reduce.fadd(float const, <4 x float> %arg)"},
     {"invoke i8 i8 i8 i8 i8 i8 i8 i8 i8 i8 i8=1",
-     "invoke i8 %pointer(%arg, %arg, %arg, %arg, %arg, %arg, %arg, %arg, ...)"},
+     "invoke i8 %pointer(i8 %arg, %arg, %arg, %arg, %arg, %arg, %arg, %arg, ...)"},
 };
 
 /* Worked out from docs/profile-format.md. Released profiles depend on these bytes. */
