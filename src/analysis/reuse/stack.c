@@ -154,7 +154,7 @@ REUSE_INLINE void touch_in_group(struct reuse_stack *stack, const struct touches
     look_up(stack, touches, first, count, previous);
     const bool takes_recent =
         REUSE_HAS_TUNING && stack->is_tuned && !touches->shifts && count >= LEAST_FOR_RECENT;
-    if (takes_recent) {
+    if (REUSE_HAS_TUNING && takes_recent) { /* even -O0 must leave the call out */
         reuse_take_recent(&division, near, &rest);
         division = (struct division){rest.previous, rest.sites, rest.count,
                                      stack->next + count - rest.count, division.near_start};
