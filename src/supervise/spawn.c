@@ -37,6 +37,9 @@ struct inheritance spawn_prepare(void)
 
 static int find_engine(char path[PATH_MAX], struct error *error)
 {
+#ifndef __x86_64__
+    return error_set(error, "'sonde run' works only on x86-64; build the program with 'sonde cc'");
+#endif
     static const char name[] = "/sonde-engine";
     ssize_t length = readlink("/proc/self/exe", path, PATH_MAX - sizeof name);
     char *slash = length > 0 ? memrchr(path, '/', length) : NULL;

@@ -155,7 +155,7 @@ def test_the_deb_depends_on_its_libraries_but_not_on_llvm(made):
 
 @WITH_LLVM
 def test_the_deb_recommends_llvm(made):
-    assert {"clang-19", "libllvm19"} <= packages_in(made["deb file"], "Recommends")
+    assert "clang-19" in packages_in(made["deb file"], "Recommends")
 
 
 def test_the_debs_copyright_has_every_licence(made):

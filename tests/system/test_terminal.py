@@ -20,6 +20,7 @@ JOBS = {
     "report": ([PROFILE], False),
     "merge": (["-o", "x.sonde", PROFILE], True),
     "loop": (["--arch", "SKX", "--verbose", "loop.s"], False),
+    "calibrate": (["--threads", "1", "-o", "machine.yml"], True),
     "selftest": ([], False),
     "cc": (["-c", WORKLOADS / "triad.c"], False),
     "c++": (["-c", "-xc++", "/dev/null"], False),
