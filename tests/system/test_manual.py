@@ -65,7 +65,7 @@ def test_options_are_completed(work, command):
     ("re", "report"),
     ("--v", "--version"),
     ("run --no-f", "--no-follow --no-fsgsbase"),
-    ("run -o x --cache-levels = 32K : 8 --wor", "--working-set"),
+    ("run -o x --cache-levels = 32K : 8 --work", "--working-set"),
     ("run --skip 5 --cache-line", "--cache-line-bytes"),
     ("run --reuse -- sonde-eng", "sonde-engine"),
     ("run --skip 5 sonde-eng", "sonde-engine"),

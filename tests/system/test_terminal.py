@@ -19,6 +19,7 @@ JOBS = {
     "analyze": (["--all", "-o", "x.sonde", SAMPLES / "drmemtrace" / "tiny.trace.gz"], True),
     "report": ([PROFILE], False),
     "merge": (["-o", "x.sonde", PROFILE], True),
+    "diff": ([PROFILE, PROFILE], False),
     "loop": (["--arch", "SKX", "--verbose", "loop.s"], False),
     "calibrate": (["--threads", "1", "-o", "machine.yml"], True),
     "selftest": ([], False),
