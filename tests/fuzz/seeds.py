@@ -23,6 +23,9 @@ SEEDS = {
 SEEDS["auto"] = [*(seeds[0] for seeds in SEEDS.values()),
                  *(pack(TINY) for pack in t.PACKERS.values())]
 SEEDS["machine"] = [(Path(__file__).parents[1] / "samples" / "machine.yml").read_bytes()]
+BYFL = (Path(__file__).parents[1] / "samples" / "byfl" / "sample.byfl").read_bytes()
+SEEDS["byfl"] = [b"BYFLBIN" + BYFL[BYFL.index(b"\2\0\x15Private cache summary"):],
+                 b"BYFLBIN\1\0\1t\3\0\1b\2\0\1B\0\1\1\0\2\xff\0\0\2\0\1T\0\0"]
 
 for target, seeds in SEEDS.items():
     folder = Path(sys.argv[1]) / target

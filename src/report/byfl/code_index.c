@@ -1,5 +1,8 @@
 #include "report/byfl/code_index.h"
 
+#include "isa/ir_plan.h"
+#include "isa/x86_sites.h"
+
 static int compare_place(const struct profile_block *block, int32_t function, uint64_t address)
 {
     return COMPARE(block->function, function) ?: COMPARE(block->address, address);
@@ -136,6 +139,30 @@ const struct profile_location *code_index_location(const struct code_index *inde
             profile->locations.items[block->locations[i]].line)
             return &profile->locations.items[block->locations[i]];
     return NULL;
+}
+
+bool code_index_has_constant_address(const struct code_index *index, struct code_spot spot,
+                                     bool is_store)
+{
+    const struct profile_block *block = code_spot_block(index, spot);
+    if (profile_is_ir(index->tally->profile)) {
+        struct ir_instruction instruction;
+        decode(index, spot, &instruction);
+        struct ir_plan plan = ir_plan(&instruction);
+        unsigned operand = is_store ? plan.store_address : plan.load_address;
+        return operand < IR_MAX_OPERANDS &&
+               instruction.operands[operand].source == IR_FROM_CONSTANT;
+    }
+    struct x86_instruction instruction;
+    struct x86_site sites[X86_MAX_SITES];
+    if (ZYAN_FAILED(
+            x86_decode(block->bytes + spot.offset, block->size - spot.offset, &instruction)))
+        return false;
+    for (size_t i = 0, count = x86_sites(&instruction, sites); i < count; i++)
+        if (sites[i].is_store == is_store)
+            return sites[i].form == X86_SITE_PLAIN && !sites[i].index && !sites[i].uses_fs &&
+                   (!sites[i].base || sites[i].base == ZYDIS_REGISTER_RIP);
+    return false;
 }
 
 void code_index_find_unknown(const struct profile *profile, bool is_unknown[CLASSIC_COUNT])

@@ -49,5 +49,9 @@ bool code_index_add(const struct code_index *index, const struct indexed_piece *
 const struct profile_location *code_index_location(const struct code_index *index,
                                                    struct code_spot spot);
 
+/* Whether its loads, or its stores, always go to the same place. */
+bool code_index_has_constant_address(const struct code_index *index, struct code_spot spot,
+                                     bool is_store);
+
 /* Sets the counters that pieces of machine code cannot tell. */
 void code_index_find_unknown(const struct profile *profile, bool is_unknown[CLASSIC_COUNT]);

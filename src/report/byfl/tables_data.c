@@ -74,18 +74,21 @@ static void describe_record(struct sheet *sheet, const struct object_record_row 
     sheet_text(sheet, "Description", description_of(sheet, record, &place));
 }
 
-static const char *text_of(struct sheet *sheet, const struct word_stride_row *site)
+/* Takes from the profile's code what the compiler has not told. */
+static struct word_stride_row completed(struct sheet *sheet, struct word_stride_row site)
 {
     const struct code_index *index = &sheet->model->index;
     struct code_spot spot;
-    if (site->text || site->instruction == PROFILE_NONE ||
-        !code_index_find(index, site->instruction, &spot))
-        return site->text;
+    if (site.text || site.instruction == PROFILE_NONE ||
+        !code_index_find(index, site.instruction, &spot))
+        return site;
     const struct profile_block *block = code_spot_block(index, spot);
     char text[FACTS_TEXT_SIZE];
     facts_disassemble(block->bytes + spot.offset, block->size - spot.offset,
                       block->address + spot.offset, text);
-    return sheet_format(sheet, "%s", text);
+    site.text = sheet_format(sheet, "%s", text);
+    site.is_constant_address |= code_index_has_constant_address(index, spot, site.is_store);
+    return site;
 }
 
 static void describe_stride(struct sheet *sheet, const struct byfl_stride *stride)
@@ -93,10 +96,9 @@ static void describe_stride(struct sheet *sheet, const struct byfl_stride *strid
     static const char *const bins[WORD_STRIDE_BINS] = {
         "0 word strides",  "1 word strides",  "2 word strides",  "4 word strides", "8 word strides",
         "16 word strides", "32 word strides", "64 word strides", "Other strides"};
-    const struct word_stride_row *site = &stride->row;
+    const struct word_stride_row row = completed(sheet, stride->row), *site = &row;
     struct code_place place = place_of(sheet->model->content, site->instruction);
-    const char *text = text_of(sheet, site);
-    sheet_text(sheet, "Instruction", text);
+    sheet_text(sheet, "Instruction", site->text);
     sheet_count(sheet, "Word size", site->word_bytes);
     sheet_flag(sheet, "Load", !site->is_store);
     sheet_text(sheet, "Demangled symbol reference", demangled(sheet, site->variable));

@@ -1,0 +1,1 @@
+sonde_unit_tests(test_kit sonde_byfl)
