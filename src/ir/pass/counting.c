@@ -89,7 +89,8 @@ static void count_piece(struct body *body, const struct piece *piece)
     emit_counting(body, block->counter, number(pass, 1));
     for (uint32_t i = 0; i < piece->amount_count; i++) {
         const struct amount *amount = &body->survey->amounts.items[piece->first_amount + i];
-        LLVMPositionBuilderBefore(pass->builder, amount->instruction);
+        if (!LLVMIsAPHINode(amount->instruction)) /* these come first, and need only vscale */
+            LLVMPositionBuilderBefore(pass->builder, amount->instruction);
         emit_counting(body, amount->counter, emit_quantity(body, &amount->quantity));
     }
 }

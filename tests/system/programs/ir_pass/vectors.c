@@ -8,10 +8,12 @@ volatile int three = 3;
 /* Eleven elements, whatever the vectors' length; then elements 0, 5 and 10; then a whole vector. */
 __attribute__((noinline)) void kernel(void)
 {
+    svfloat64_t sum = svdup_f64(0);
     for (long i = 0, n = 8 + three; i < n; i += (long)svcntd()) {
         svbool_t active = svwhilelt_b64(i, n);
         svfloat64_t x = svld1(active, data + i);
-        svst1(active, data + 100 + i, svmul_m(active, x, x));
+        sum = svadd_m(active, sum, x);
+        svst1(active, data + 100 + i, sum);
     }
     svbool_t few = svwhilelt_b64(0, three);
     *(svfloat64_t *)(data + 200) = svld1_gather_index(few, data, svindex_s64(0, 5));
