@@ -40,10 +40,10 @@ static void add_compiler_command(const struct cc_build *build, const char *last_
                   build->parts.headers);
         if (wants_color(build->messages))
             words_add(command, "-fcolor-diagnostics");
-        if (request->is_byfl)
-            words_add(command, "-g");
         words_add(command, "--end-no-unused-arguments");
     }
+    if (request->is_byfl)
+        words_add(command, "-g");
     size_t options_end = words_find(arguments, "--");
     words_add_range(command, arguments, 0, options_end);
     /* Code that is optimised again at the link would not be the code that was counted. */

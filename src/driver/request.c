@@ -68,7 +68,7 @@ static int take_byfl_option(struct cc_request *request, const char *word, struct
     request->is_byfl = true;
     if (byfl_options_take(options, word, error))
         return -1;
-    words_format(&request->for_instrumenter, "--option=%s", word);
+    words_format(&request->for_instrumenter, "--option=%s", word + word_begins(word, "--"));
     if (options->include != included)
         return add_names(&(struct selection_list){&request->for_instrumenter, "include"},
                          options->include, error);
