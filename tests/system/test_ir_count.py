@@ -141,7 +141,8 @@ X86 = {"horizontal": dict(flops=4 + 8 + 4), "estimates": dict(flops=1 + 4 + 5),
 AVX512 = {"masked_estimate": dict(flops=5), "scatter": moved(0, 0, 2, 16)}
 
 
-@pytest.mark.parametrize("needs, level, expected", [("avx2", "v3", X86), ("avx512vl", "v4", AVX512)])
+@pytest.mark.parametrize("needs, level, expected",
+                         [("avx2", "v3", X86), ("avx512vl", "v4", AVX512)])
 def test_x86_intrinsics(work, needs, level, expected):
     if not cpu_has(needs):
         pytest.skip(f"this CPU lacks {needs}")
