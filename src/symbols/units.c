@@ -41,8 +41,12 @@ static bool add_globals(struct units *units, const struct unit *unit, const uint
     const struct ir_unit_object *objects = UNIT_TABLE(unit, IR_UNIT_OBJECTS, struct ir_unit_object);
     range_map_free(&units->variables);
     for (uint32_t i = 0; i < unit->description->global_count; i++) {
-        struct unit_global global = {addresses[i] - bias, objects[i].bytes,
-                                     unit_text(unit, objects[i].name)};
+        struct unit_global global = {addresses[i] - bias,
+                                     objects[i].bytes,
+                                     unit_text(unit, objects[i].name),
+                                     unit_text_or_null(unit, objects[i].origin),
+                                     unit_text_or_null(unit, objects[i].file),
+                                     objects[i].line};
         /* The compiler's own constants, such as .str.1, are left to their section. */
         if (addresses[i] && *global.symbol && *global.symbol != '.' &&
             !array_push(&units->globals, global))
@@ -261,6 +265,13 @@ int units_data_at(struct units *units, uint64_t address, struct symbols_data *da
                                   string_pool_take(&units->names, name),
                                   true};
     return data->name ? 1 : -1;
+}
+
+const struct unit_global *units_global_at(const struct units *units, uint64_t address)
+{
+    struct range piece;
+    return range_map_find(&units->variables, address, &piece) ? &units->globals.items[piece.value]
+                                                              : NULL;
 }
 
 bool units_have_lines(const struct units *units)

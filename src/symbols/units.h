@@ -15,6 +15,8 @@ struct known_unit {
 struct unit_global {
     uint64_t address, bytes;
     const char *symbol;
+    const char *section, *file; /* or NULL */
+    uint32_t line;
 };
 
 /* All zeros is empty. */
@@ -44,4 +46,6 @@ int units_frames_at(struct units *units, uint64_t address,
                     struct symbols_frame frames[SYMBOLS_MAX_FRAMES]);
 /* Narrows what the module's own symbols say, and overrules them where a unit has a variable. */
 int units_data_at(struct units *units, uint64_t address, struct symbols_data *data);
+/* The variable that units_data_at() has found at the address, or NULL. */
+const struct unit_global *units_global_at(const struct units *units, uint64_t address);
 bool units_have_lines(const struct units *units);

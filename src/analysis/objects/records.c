@@ -1,7 +1,7 @@
 #include "analysis/objects/records.h"
 
-#include "analysis/objects/globals.h"
 #include "profile/tables_details.h"
+#include "symbols/units.h"
 
 struct record_traffic {
     uint64_t first_access, last_access; /* 0 before the first */
@@ -99,6 +99,32 @@ static struct object_record_row row_of(const struct records *records,
                                       .stores = traffic->accesses[true]};
 }
 
+struct global_question {
+    uint64_t address;
+    struct object_record_row *row;
+    struct error *error;
+};
+
+/* Only instrumented code tells where a variable is declared. A unit's texts last. */
+static int describe_global(void *context, struct symbols *symbols, const char *path)
+{
+    (void)path;
+    struct global_question *question = context;
+    struct object_record_row *row = question->row;
+    struct symbols_data unused;
+    if (symbols_data_at(symbols, question->address, &unused, question->error))
+        return -1;
+    const struct units *units = symbols_units(symbols);
+    const struct unit_global *global = units ? units_global_at(units, question->address) : NULL;
+    if (global) {
+        row->symbol = global->symbol;
+        row->origin = global->section ?: row->origin;
+        row->file = global->file;
+        row->line = global->line;
+    }
+    return 0;
+}
+
 static int store_object(const struct records *records, const struct analysis_context *context,
                         uint32_t number, struct findings *findings, struct error *error)
 {
@@ -121,6 +147,9 @@ static int store_object(const struct records *records, const struct analysis_con
     } else if (object->kind == OBJECT_GLOBAL) {
         row.symbol = row.variable = row.origin;
         row.origin = ".data";
+        if (resolver_with_symbols(context->resolver, object->module_number, describe_global,
+                                  &(struct global_question){object->address, &row, error}, error))
+            return -1;
     }
     return findings_add(findings, &object_records_table, &row, error);
 }
