@@ -8,6 +8,7 @@ import sqlite3
 import pytest
 
 from harness import PROGRAMS, ROOT, Workspace
+from ir_witness import needs_llvm
 from test_patterns import reseal
 
 pytest.importorskip("selenium", reason="python3-selenium is not installed")
@@ -17,7 +18,7 @@ from selenium.webdriver import ActionChains, Keys  # noqa: E402
 SAMPLES = ROOT / "tests" / "samples"
 KERNELS = PROGRAMS / "html" / "kernels.c"
 MACHINE = ("--machine", SAMPLES / "machine.yml", "--arch", "SKL")
-SECTIONS = ["summary", "loops", "functions", "time", "caches", "patterns", "objects", "ranks", "run"]
+SECTIONS = "summary loops functions time caches patterns objects ranks run".split()
 
 
 @pytest.fixture(scope="module")
@@ -321,6 +322,18 @@ def test_traces(page, work, trace):
     show(page, work)
     open_everything(page)
     assert all(note in page.text("#summary") for note in work.report(*MACHINE)["notes"])
+
+
+@needs_llvm
+def test_an_ir_level_profile_is_marked_and_has_no_predictions(page, work):
+    built = work.sonde("cc", "-O0", "-g", "-I", ROOT / "include", KERNELS, "-o", "kernels")
+    assert built.returncode == 0, built.stderr
+    work.native("./kernels", env={**os.environ, "SONDE_OUTPUT": str(work.profile)})
+    show(page, work)
+    assert "LLVM IR" in page.text("header") and "no time is predicted" in page.text("#verdicts")
+    assert "sum += 3" in page.text("#loop .source") and "Port table" not in page.text("#loop")
+    assert page.rows("#by-uninstrumented")[0] == {"function": "rand", "calls": "20.0 k"}
+    open_everything(page)
 
 
 @pytest.mark.parametrize("sample", ["tiny-format-1.sonde",

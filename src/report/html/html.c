@@ -136,7 +136,7 @@ const struct whole_format html_format = {
     "html",
     NEEDS(BY_MODULE) | NEEDS(BY_FUNCTION) | NEEDS(BY_LOCATION) | NEEDS(BY_OPCODE) |
         NEEDS(BY_THREAD) | NEEDS(BY_PROCESS) | NEEDS(BY_RANK) | NEEDS_FUNCTION_BALANCE |
-        NEEDS_REGIONS | NEEDS_LOOPS,
+        NEEDS_REGIONS | NEEDS_LOOPS | NEEDS_IR,
     .holds_notes = true,
     .write = write_page,
 };

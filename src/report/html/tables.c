@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "report/html/data.h"
+#include "report/ir/ir.h"
 #include "report/loops/loops.h"
 
 enum { USUAL_ROWS = 1000, FEW_ROWS = 200 };
@@ -21,6 +22,10 @@ static const struct html_table usual_tables[] = {
     {&view_ranks, .top = ALL},
     {&view_imbalance, .top = ALL},
     {&view_function_imbalance, .top = USUAL_ROWS},
+    {&view_uninstrumented, .top = USUAL_ROWS},
+    {&view_intrinsics, .top = FEW_ROWS},
+    {&view_types, .top = FEW_ROWS},
+    {&view_vectors, .top = FEW_ROWS},
     {&view_prediction, .top = ALL},
     {&view_loops, .top = ALL,
      .only = " id parent function file line address work entries iterations vector_share bound "

@@ -36,7 +36,9 @@ function chart(description, configure) {
 /** Draws every chart afresh, in the present colours. */
 function drawCharts() {
     Object.assign(Chart.defaults, {
-        animation: false, maintainAspectRatio: false, color: colour('faint'),
+        animation: false,
+        maintainAspectRatio: false,
+        color: colour('faint'),
         borderColor: colour('grid'),
     });
     Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
@@ -76,7 +78,9 @@ function powerAxis(title, format, base, min, max) {
     const ticks = [];
     let power = Math.ceil(Math.log(min) / Math.log(base) - 1e-9);
     for (; base ** power <= max * (1 + 1e-9); power++) ticks.push({value: base ** power});
-    const afterBuildTicks = scale => { scale.ticks = ticks.map(tick => ({...tick})); };
+    const afterBuildTicks = scale => {
+        scale.ticks = ticks.map(tick => ({...tick}));
+    };
     return axis(title, format, {type: 'logarithmic', min, max, afterBuildTicks});
 }
 
@@ -99,8 +103,13 @@ function tickForm(text) {
 function drawLabel(context, text, x, y, ink, align = 'left') {
     context.save();
     Object.assign(context, {
-        font: `12px ${Chart.defaults.font.family}`, textAlign: align, textBaseline: 'middle',
-        fillStyle: ink, strokeStyle: colour('card'), lineWidth: 3, lineJoin: 'round',
+        font: `12px ${Chart.defaults.font.family}`,
+        textAlign: align,
+        textBaseline: 'middle',
+        fillStyle: ink,
+        strokeStyle: colour('card'),
+        lineWidth: 3,
+        lineJoin: 'round',
     });
     context.strokeText(text, x, y);
     context.fillText(text, x, y);

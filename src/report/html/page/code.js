@@ -14,21 +14,36 @@ function workColumn(table) {
  * @returns {Array<?Shown>}
  */
 function functionColumns(table) {
-    return [column(table, 'name'), ...counterColumns(table), column(table, 'calls'),
-            column(table, 'unique_bytes', 'distinct data'), column(table, 'module'), workColumn(table)];
+    return [
+        column(table, 'name'),
+        ...counterColumns(table),
+        column(table, 'calls'),
+        column(table, 'unique_bytes', 'distinct data'),
+        column(table, 'module'),
+        workColumn(table),
+    ];
 }
 
 /** @returns {Child[]} */
 function functionsSection() {
     const table = view('functions');
     return [
-        heading('p.remark', 'A function\'s counts leave out those that it calls. ' +
-                'Choose a row to see every digit.', table.marks),
+        heading(
+            'p.remark',
+            "A function's counts leave out those that it calls. " +
+                'Choose a row to see every digit.',
+            table.marks,
+        ),
         new SortableTable(table, functionColumns(table)).element,
+        titledTable('uninstrumented'),
         titledTable('regions'),
         foldedTable('call_paths_functions'),
-        foldedTable('lines', lines => [PLACE_COLUMN, column(lines, 'function'), workColumn(lines),
-                                       ...counterColumns(lines)]),
+        foldedTable('lines', lines => [
+            PLACE_COLUMN,
+            column(lines, 'function'),
+            workColumn(lines),
+            ...counterColumns(lines),
+        ]),
         foldedTable('modules'),
         absence('call-paths', 'counts with the callees included'),
     ];

@@ -16,7 +16,10 @@ const COUNTER_LABELS = {bytes_loaded: 'loaded', bytes_stored: 'stored'};
  * @returns {string} "L1 misses" for "l1_misses"
  */
 function labelOf(key) {
-    return key.replace(/^~/, '').replaceAll('_', ' ').replace(/\bl(\d)\b/g, 'L$1');
+    return key
+        .replace(/^~/, '')
+        .replaceAll('_', ' ')
+        .replace(/\bl(\d)\b/g, 'L$1');
 }
 
 /**
@@ -41,7 +44,7 @@ const PLACE_COLUMN = {
     label: 'line',
     type: 'name',
     value: placeOf,
-    hint: row => row.file ? `${row.file}:${row.line ?? ''}` : '',
+    hint: row => (row.file ? `${row.file}:${row.line ?? ''}` : ''),
 };
 
 /**
@@ -50,10 +53,12 @@ const PLACE_COLUMN = {
  * @returns {Array<?Shown>}
  */
 function counterColumns(table) {
-    const totals = fieldsOf('totals'), leading = report.leading;
+    const totals = fieldsOf('totals'),
+        leading = report.leading;
     const share = row => shareOf(row[leading], totals[leading]);
     const others = ['instructions', 'flops', 'bytes_loaded', 'bytes_stored'].filter(
-        key => key !== leading && totals[key]);
+        key => key !== leading && totals[key],
+    );
     return [
         {label: 'share', type: 'percent', value: share, hasBar: true},
         ...[leading, ...others].map(key => column(table, key, labelOf(COUNTER_LABELS[key] ?? key))),
@@ -71,7 +76,7 @@ function usualColumns(table) {
     const hasCounters = table.columns.some(each => each.id === report.leading && !each.heading);
     return [
         ...headed.filter(isName).map(each => column(table, each.id)),
-        ...hasCounters ? counterColumns(table) : [],
+        ...(hasCounters ? counterColumns(table) : []),
         ...headed.filter(each => !isName(each)).map(each => column(table, each.id)),
     ];
 }
@@ -83,7 +88,9 @@ function usualColumns(table) {
  */
 function nameElement(name) {
     const offset = name.search(/\+0x[0-9a-f]+$/);
-    return offset < 0 ? make('bdi', name) : make('bdi', make('span', name.slice(0, offset)), name.slice(offset));
+    return offset < 0
+        ? make('bdi', name)
+        : make('bdi', make('span', name.slice(0, offset)), name.slice(offset));
 }
 
 /**
@@ -92,9 +99,11 @@ function nameElement(name) {
  * @returns {HTMLElement}
  */
 function tableCell(shown, row) {
-    const value = shown.value(row), text = briefForm(shown.type, value);
-    const cell = TEXT_TYPES.has(shown.type) ? make(`td.${shown.type}`, nameElement(text))
-                                            : make('td.number', text);
+    const value = shown.value(row),
+        text = briefForm(shown.type, value);
+    const cell = TEXT_TYPES.has(shown.type)
+        ? make(`td.${shown.type}`, nameElement(text))
+        : make('td.number', text);
     cell.title = shown.hint?.(row) ?? fullForm(shown.type, value);
     return shown.hasBar ? withBar(cell, value) : cell;
 }
@@ -108,8 +117,14 @@ function listValue(list, items) {
     if (!items.length) return null;
     const fields = list.fields.filter(field => field.key);
     const cells = item => fields.map(field => make('td', fullForm(field.type, item[field.id])));
-    return make('table.plain', make('tr', fields.map(field => make('th', labelOf(field.key)))),
-                items.map(item => make('tr', cells(item))));
+    return make(
+        'table.plain',
+        make(
+            'tr',
+            fields.map(field => make('th', labelOf(field.key))),
+        ),
+        items.map(item => make('tr', cells(item))),
+    );
 }
 
 /**
@@ -120,9 +135,17 @@ function listValue(list, items) {
  */
 function rowInFull(table, row) {
     const keyed = table.columns.filter(each => each.key && row[each.id] !== null);
-    return make('div.in-full',
-        definitions(keyed.filter(each => each.type !== 'list').map(
-            each => [labelOf(each.key), fullForm(each.type, row[each.id])])),
-        definitions(keyed.filter(each => each.type === 'list').map(
-            each => [labelOf(each.key), listValue(each, row[each.id])])));
+    return make(
+        'div.in-full',
+        definitions(
+            keyed
+                .filter(each => each.type !== 'list')
+                .map(each => [labelOf(each.key), fullForm(each.type, row[each.id])]),
+        ),
+        definitions(
+            keyed
+                .filter(each => each.type === 'list')
+                .map(each => [labelOf(each.key), listValue(each, row[each.id])]),
+        ),
+    );
 }

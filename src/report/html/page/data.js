@@ -34,7 +34,8 @@ function word(number) {
  */
 function readCell(column, value) {
     if (value === null || TEXT_TYPES.has(column.type)) return word(value);
-    if (column.type !== 'list') return /^-?\d{16,}$/.test(value) ? count(value) : value;
+    if (typeof value === 'string' && /^-?\d{16,}$/.test(value)) return count(value);
+    if (column.type !== 'list') return value;
     const items = [];
     for (let at = 0; at < value.length; at += column.fields.length) {
         items.push(readRow(column.fields, value.slice(at, at + column.fields.length)));
@@ -49,7 +50,9 @@ function readCell(column, value) {
  */
 function readRow(columns, cells) {
     const row = {};
-    columns.forEach((column, index) => { row[column.id] = readCell(column, cells[index]); });
+    columns.forEach((column, index) => {
+        row[column.id] = readCell(column, cells[index]);
+    });
     return row;
 }
 
@@ -59,7 +62,11 @@ function readRow(columns, cells) {
  * @returns {Column}
  */
 function readColumn(column) {
-    return {...column, id: column.key ?? `~${column.heading}`, fields: column.fields?.map(readColumn)};
+    return {
+        ...column,
+        id: column.key ?? `~${column.heading}`,
+        fields: column.fields?.map(readColumn),
+    };
 }
 
 /**

@@ -58,7 +58,11 @@ function withBar(element, share) {
  */
 function heading(tag, title, marks = '') {
     const names = marks.match(/\w[\w ]*/g) ?? [];
-    return make(tag, title, names.flatMap(name => [' ', make('span.mark', name)]));
+    return make(
+        tag,
+        title,
+        names.flatMap(name => [' ', make('span.mark', name)]),
+    );
 }
 
 /**
@@ -66,8 +70,12 @@ function heading(tag, title, marks = '') {
  * @returns {HTMLElement}
  */
 function definitions(entries) {
-    return make('dl', entries.filter(([, value]) => value).map(
-        ([term, value]) => make('div', make('dt', term), make('dd', value))));
+    return make(
+        'dl',
+        entries
+            .filter(([, value]) => value)
+            .map(([term, value]) => make('div', make('dt', term), make('dd', value))),
+    );
 }
 
 /**
@@ -93,9 +101,18 @@ function absence(analysis, what) {
     const {state} = report.analyses[analysis];
     if (state === 'present') return null;
     if (state === 'filtered') {
-        return make('p.absent', make('code', `--${analysis}`),
-                    ' did not run in the processes that the filters choose.');
+        return make(
+            'p.absent',
+            make('code', `--${analysis}`),
+            ' did not run in the processes that the filters choose.',
+        );
     }
-    return make('p.absent', `For ${what}, give `, make('code', `--${analysis}`), ' to ',
-                make('code', 'sonde run'), '.');
+    return make(
+        'p.absent',
+        `For ${what}, give `,
+        make('code', `--${analysis}`),
+        ' to ',
+        make('code', 'sonde run'),
+        '.',
+    );
 }

@@ -26,7 +26,8 @@ function threeDigits(value) {
  * @returns {string} "1.23 M", or "1.23 MB" for the unit "B"
  */
 function scaled(amount, unit = '') {
-    let value = Number(amount), step = 0;
+    let value = Number(amount),
+        step = 0;
     for (; value >= 999.5 && step + 1 < DECIMAL_PREFIXES.length; step++) value /= 1000;
     const digits = step === 0 && Number.isInteger(value) ? value : threeDigits(value);
     return `${digits} ${DECIMAL_PREFIXES[step]}${unit}`.trim();
@@ -37,7 +38,8 @@ function scaled(amount, unit = '') {
  * @returns {string} "32 KiB"
  */
 function size(bytes) {
-    let value = Number(bytes), step = 0;
+    let value = Number(bytes),
+        step = 0;
     for (; value >= 1024 && step + 1 < BINARY_UNITS.length; step++) value /= 1024;
     return `${Number.isInteger(value) ? value : threeDigits(value)} ${BINARY_UNITS[step]}`;
 }
@@ -68,7 +70,9 @@ function shareOf(part, whole) {
 function seconds(value) {
     if (value === 0 || value >= 0.9995) return `${threeDigits(value)} s`;
     if (value >= 0.9995e-3) return `${threeDigits(value * 1e3)} ms`;
-    return value >= 0.9995e-6 ? `${threeDigits(value * 1e6)} \u00b5s` : `${threeDigits(value * 1e9)} ns`;
+    return value >= 0.9995e-6
+        ? `${threeDigits(value * 1e6)} \u00b5s`
+        : `${threeDigits(value * 1e9)} ns`;
 }
 
 /**
@@ -87,6 +91,15 @@ function real(value) {
  */
 function several(number, noun) {
     return `${exact(number)} ${noun}${Number(number) === 1 ? '' : 's'}`;
+}
+
+/**
+ * @param {string} text
+ * @param {number} length
+ * @returns {string}
+ */
+function shortened(text, length) {
+    return text.length > length ? `${text.slice(0, length - 1)}\u2026` : text;
 }
 
 /**
@@ -115,7 +128,7 @@ const BRIEF_FORMS = {
     seconds,
     flop_rate: value => scaled(value, 'flop/s'),
     byte_rate: value => scaled(value, 'B/s'),
-    flag: value => value ? 'yes' : 'no',
+    flag: value => (value ? 'yes' : 'no'),
     file: baseName,
 };
 

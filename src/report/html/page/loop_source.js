@@ -27,12 +27,19 @@ function linesToShow(source, counts) {
  * @returns {HTMLElement}
  */
 function sourceLine(source, line, instructions, total) {
-    const text = line < 1 ? '(no line)' : source.lines?.[line] ?? (source.lines ? '(past the end of the file)' : '');
-    const amount = withAttributes(make('td.number', briefForm('count', instructions)),
-                                  {title: fullForm('count', instructions)});
-    return make(instructions === undefined ? 'tr' : 'tr.counted',
-                withBar(amount, shareOf(instructions ?? 0, total)),
-                make('td.line', `${line}`), make('td.code', text));
+    const text =
+        line < 1
+            ? '(no line)'
+            : (source.lines?.[line] ?? (source.lines ? '(past the end of the file)' : ''));
+    const amount = withAttributes(make('td.number', briefForm('count', instructions)), {
+        title: fullForm('count', instructions),
+    });
+    return make(
+        instructions === undefined ? 'tr' : 'tr.counted',
+        withBar(amount, shareOf(instructions ?? 0, total)),
+        make('td.line', `${line}`),
+        make('td.code', text),
+    );
 }
 
 /**
@@ -48,10 +55,12 @@ function sourceListing(source, counts, total) {
         index > 0 && numbers[index - 1] + 1 < line && gap(),
         sourceLine(source, line, counts.get(line), total),
     ]);
-    return make('div.listing',
+    return make(
+        'div.listing',
         withAttributes(make('p.file', make('bdi', baseName(source.path))), {title: source.path}),
         source.problem && make('p.warning', make('bdi', source.path), ': ', source.problem),
-        make('div.scrolls', make('table.source', lines)));
+        make('div.scrolls', make('table.source', lines)),
+    );
 }
 
 /**
@@ -63,12 +72,26 @@ function loopSource({row, detail}) {
     for (const [file, line, instructions] of detail.lines) {
         files.set(file, (files.get(file) ?? new Map()).set(line, count(instructions)));
     }
-    const unplaced = files.get(-1)?.get(0), {sources} = report.loops;
+    const unplaced = files.get(-1)?.get(0),
+        {sources} = report.loops;
     files.delete(-1);
     const isOwn = file => Number(baseName(sources[file].path) === baseName(row.file ?? ''));
     const ordered = [...files].sort(([a], [b]) => isOwn(b) - isOwn(a));
-    return make('div', make('h4', 'Source', files.size > 0 && ', with the instructions that each line ran in this loop'),
+    return make(
+        'div',
+        make(
+            'h4',
+            'Source',
+            files.size > 0 && ', with the instructions that each line ran in this loop',
+        ),
         ordered.map(([file, counts]) => sourceListing(sources[file], counts, row.instructions)),
-        !files.size ? make('p.absent', 'This code has no line numbers; ', make('code', '-g'), ' or its debug file gives them.')
-                    : unplaced && make('p.remark', `${scaled(unplaced)} instructions have no line.`));
+        !files.size
+            ? make(
+                  'p.absent',
+                  'This code has no line numbers; ',
+                  make('code', '-g'),
+                  ' or its debug file gives them.',
+              )
+            : unplaced && make('p.remark', `${scaled(unplaced)} instructions have no line.`),
+    );
 }

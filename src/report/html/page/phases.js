@@ -9,9 +9,11 @@ const STRIP_HEIGHT = 18;
  * @returns {Stay[]}
  */
 function phaseStays(start) {
-    const {interval} = fieldsOf('phases_settings'), stays = [];
+    const {interval} = fieldsOf('phases_settings'),
+        stays = [];
     for (const [end, phase] of report.phases.stays) {
-        const to = start + Number(end) * Number(interval), last = stays.at(-1);
+        const to = start + Number(end) * Number(interval),
+            last = stays.at(-1);
         if (last?.phase === phase) last.to = to;
         else stays.push({from: last?.to ?? start, to, phase});
     }
@@ -44,8 +46,12 @@ function phaseStrip(stays) {
         for (const {from, to, phase} of stays.filter(stay => stay.phase >= 0)) {
             const start = Math.max(x.getPixelForValue(from), left);
             ctx.fillStyle = inks[ranks.indexOf(phase) + 1];
-            ctx.fillRect(start, top - STRIP_HEIGHT - 10,
-                         Math.max(Math.min(x.getPixelForValue(to), right) - start, 0), STRIP_HEIGHT);
+            ctx.fillRect(
+                start,
+                top - STRIP_HEIGHT - 10,
+                Math.max(Math.min(x.getPixelForValue(to), right) - start, 0),
+                STRIP_HEIGHT,
+            );
         }
         drawLabel(ctx, 'phase', left - 8, top - STRIP_HEIGHT / 2 - 10, colour('faint'), 'right');
     };
@@ -60,8 +66,11 @@ function phaseLegend() {
         return make('span', swatch, make('bdi', text));
     };
     const phases = colouredPhases();
-    return make('p.legend', phases.map((row, rank) => entry(rank, `phase ${row.phase}: ${row.function ?? ''}`)),
-                fieldsOf('phases_settings').count > phases.length && entry(-1, 'other phases'));
+    return make(
+        'p.legend',
+        phases.map((row, rank) => entry(rank, `phase ${row.phase}: ${row.function ?? ''}`)),
+        fieldsOf('phases_settings').count > phases.length && entry(-1, 'other phases'),
+    );
 }
 
 /**
@@ -87,9 +96,15 @@ function phasesAlone() {
 /** @returns {string} */
 function phasesRemark() {
     const settings = fieldsOf('phases_settings');
-    return `${several(settings.count, 'phase')} in ${several(settings.total_intervals, 'interval')} of ` +
-        `${exact(settings.interval)} ${settings.interval_unit}; the strip is blank where there is none. ` +
-        (report.phases.thinned ? 'They change too often to draw, so each stretch shows its commonest phase.' : '');
+    return (
+        `${several(settings.count, 'phase')} in ` +
+        `${several(settings.total_intervals, 'interval')} of ` +
+        `${exact(settings.interval)} ${settings.interval_unit}; ` +
+        'the strip is blank where there is none. ' +
+        (report.phases.thinned
+            ? 'They change too often to draw, so each stretch shows its commonest phase.'
+            : '')
+    );
 }
 
 /**
@@ -97,8 +112,20 @@ function phasesRemark() {
  * @returns {Array<?Shown>}
  */
 function phaseColumns(table) {
-    const ids = ['function', 'share', 'entered', 'instructions', 'flops', 'bytes_loaded', 'bytes_stored',
-                 'data_pages', 'first_level_miss_ratio', 'last_level_miss_ratio'];
-    return [{label: 'phase', type: 'word', value: row => row.phase < 0 ? 'none' : `${row.phase}`},
-            ...ids.map(id => column(table, id))];
+    const ids = [
+        'function',
+        'share',
+        'entered',
+        'instructions',
+        'flops',
+        'bytes_loaded',
+        'bytes_stored',
+        'data_pages',
+        'first_level_miss_ratio',
+        'last_level_miss_ratio',
+    ];
+    return [
+        {label: 'phase', type: 'word', value: row => (row.phase < 0 ? 'none' : `${row.phase}`)},
+        ...ids.map(id => column(table, id)),
+    ];
 }

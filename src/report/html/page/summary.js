@@ -4,22 +4,23 @@
 function pageHeader() {
     document.title = `${report.program}: Sonde report`;
     const [command, ...rest] = report.head;
-    return make('header',
+    return make(
+        'header',
         make('h1', make('bdi', report.program), ' ', make('span', 'Sonde report')),
         command && make('p.command', make('code', command[1])),
-        definitions(rest.filter(([label]) => !ROUTINE_FACTS.has(label) || isUnusual(label))));
+        definitions(rest.filter(entry => !isRoutine(entry))),
+    );
 }
 
-/* What the head of the page leaves to its foot, unless something went wrong. */
-const ROUTINE_FACTS = new Set(['Options', 'Host', 'Time', 'Ending']);
-
 /**
- * @param {string} label
- * @returns {boolean}
+ * @param {[string, string]} entry  A label and its text.
+ * @returns {boolean} Whether it can wait for the foot of the page.
  */
-function isUnusual(label) {
-    return label === 'Ending' &&
-        !/^(the program|all) exited with status 0$/.test(new Map(report.head).get(label));
+function isRoutine([label, text]) {
+    return (
+        ['Options', 'Host', 'Time'].includes(label) ||
+        /^(the program|all) exited with status 0$/.test(text)
+    );
 }
 
 /**
@@ -31,17 +32,29 @@ function isUnusual(label) {
  */
 function tile(label, type, value, marks) {
     if (value === null || value === undefined) return null;
-    const element = make('div.tile', make('b', briefForm(type, value)), heading('span', label, marks));
+    const element = make(
+        'div.tile',
+        make('b', briefForm(type, value)),
+        heading('span', label, marks),
+    );
     element.title = fullForm(type, value);
     return element;
 }
 
 /** @returns {HTMLElement} */
 function totalTiles() {
-    const totals = fieldsOf('totals'), runtime = runtimeShare();
-    const spread = view('imbalance').rows.find(row => row.work === 'own' && row.counter === report.leading);
-    return make('div.tiles',
-        tile(runtime ? 'predicted time of own work' : 'predicted time', 'seconds', fieldsOf('prediction')?.predicted_seconds),
+    const totals = fieldsOf('totals'),
+        runtime = runtimeShare();
+    const spread = view('imbalance').rows.find(
+        row => row.work === 'own' && row.counter === report.leading,
+    );
+    return make(
+        'div.tiles',
+        tile(
+            runtime ? 'predicted time of own work' : 'predicted time',
+            'seconds',
+            fieldsOf('prediction')?.predicted_seconds,
+        ),
         tile('instructions', 'count', totals.instructions),
         tile('flops', 'count', totals.flops),
         tile('loaded', 'bytes', totals.bytes_loaded),
@@ -49,12 +62,27 @@ function totalTiles() {
         tile('distinct data', 'size', totals.unique_bytes, view('totals').marks),
         tile('flops per byte', 'real', totals.flops ? report.ratios.flops_per_byte?.[1] : null),
         tile('in MPI and OpenMP', 'percent', runtime || null),
-        tile('busiest rank / mean', 'real', spread?.imbalance));
+        tile('busiest rank / mean', 'real', spread?.imbalance),
+    );
 }
 
 /** @returns {?HTMLElement} */
 function notesBox() {
-    return report.notes.length ? make('ul.notes', report.notes.map(note => make('li', note))) : null;
+    return report.notes.length
+        ? make(
+              'ul.notes',
+              report.notes.map(note => make('li', note)),
+          )
+        : null;
+}
+
+/**
+ * @param {Table} table
+ * @returns {Array<?Shown>} Headed so that no predicted rate passes for a measured one.
+ */
+function regionRateColumns(table) {
+    const label = id => labelOf(id.replace('seconds', 'time').replace('_per_second', '/s'));
+    return table.columns.map(({id}) => column(table, id, id === 'name' ? 'region' : label(id)));
 }
 
 /** @returns {Child[]} */
@@ -63,7 +91,7 @@ function summarySection() {
         totalTiles(),
         notesBox(),
         make('div.pair', verdictsCard(), rooflineCard()),
-        titledTable('region_rates'),
+        titledTable('region_rates', regionRateColumns),
     ];
 }
 
@@ -71,18 +99,27 @@ function summarySection() {
 function counterGroups() {
     const groups = new Map();
     for (const [group, label, value] of report.counters) {
-        groups.set(group, [...groups.get(group) ?? [], [label, exact(count(value))]]);
+        groups.set(group, [...(groups.get(group) ?? []), [label, exact(count(value))]]);
     }
-    groups.set('Ratios', Object.values(report.ratios).map(([label, value]) => [label, real(value)]));
-    return [...groups].map(([group, entries]) => make('div', make('h4', group), definitions(entries)));
+    groups.set(
+        'Ratios',
+        Object.values(report.ratios).map(([label, value]) => [label, real(value)]),
+    );
+    return [...groups].map(([group, entries]) =>
+        make('div', make('h4', group), definitions(entries)),
+    );
 }
 
 /** @returns {Child[]} */
 function runSection() {
     return [
         definitions([...report.head, ['Sonde', report.version]]),
-        withAttributes(folded('All counters that are not zero, and ratios',
-                              () => make('div.counters', counterGroups())), {id: 'counters'}),
-        foldedTable('mix'),
+        withAttributes(
+            folded('All counters that are not zero, and ratios', () =>
+                make('div.counters', counterGroups()),
+            ),
+            {id: 'counters'},
+        ),
+        ...['mix', 'types', 'vectors', 'intrinsics'].map(name => foldedTable(name)),
     ];
 }

@@ -12,7 +12,8 @@ class SortableTable {
     constructor(table, columns = usualColumns(table), choose = undefined) {
         this.table = table;
         this.columns = columns.filter(
-            shown => shown && table.rows.some(row => (shown.value(row) ?? null) !== null));
+            shown => shown && table.rows.some(row => (shown.value(row) ?? null) !== null),
+        );
         this.choose = choose;
         this.sorted = this.found = table.rows;
         this.first = 0;
@@ -21,8 +22,11 @@ class SortableTable {
         this.headers = this.columns.map(shown => this.makeHeader(shown));
         this.body = make('tbody');
         const grid = make('table', make('thead', make('tr', this.headers)), this.body);
-        this.element = make('div.sortable',
-            make('div.scrolls', withAttributes(grid, {'aria-label': table.title})), this.makeFoot());
+        this.element = make(
+            'div.sortable',
+            make('div.scrolls', withAttributes(grid, {'aria-label': table.title})),
+            this.makeFoot(),
+        );
         this.element.classList.toggle('few-columns', this.columns.length < 5);
         this.draw();
     }
@@ -32,15 +36,22 @@ class SortableTable {
      * @returns {HTMLElement}
      */
     makeHeader(shown) {
-        const header = make(TEXT_TYPES.has(shown.type) ? 'th' : 'th.number',
-                            button(shown.label, () => this.sortBy(shown, header)));
+        const header = make(
+            TEXT_TYPES.has(shown.type) ? 'th' : 'th.number',
+            button(shown.label, () => this.sortBy(shown, header)),
+        );
         return withAttributes(header, {scope: 'col'});
     }
 
     /** @returns {HTMLElement} */
     makeFoot() {
-        this.search = /** @type {HTMLInputElement} */ (withAttributes(make('input'),
-            {type: 'search', placeholder: 'Search', 'aria-label': `Search: ${this.table.title}`}));
+        this.search = /** @type {HTMLInputElement} */ (
+            withAttributes(make('input'), {
+                type: 'search',
+                placeholder: 'Search',
+                'aria-label': `Search: ${this.table.title}`,
+            })
+        );
         this.search.addEventListener('input', () => this.find());
         this.status = withAttributes(make('span'), {role: 'status'});
         this.back = button('Previous', () => this.turn(-PAGE_ROWS));
@@ -56,15 +67,18 @@ class SortableTable {
      * @param {HTMLElement} header
      */
     sortBy(shown, header) {
-        const isText = TEXT_TYPES.has(shown.type), before = header.getAttribute('aria-sort');
+        const isText = TEXT_TYPES.has(shown.type),
+            before = header.getAttribute('aria-sort');
         const rises = before ? before === 'descending' : isText || shown.type === 'id';
         this.headers.forEach(other => other.removeAttribute('aria-sort'));
         header.setAttribute('aria-sort', rises ? 'ascending' : 'descending');
-        const compare = isText ? nameOrder.compare : (a, b) => a < b ? -1 : a > b ? 1 : 0;
+        const compare = isText ? nameOrder.compare : (a, b) => (a < b ? -1 : a > b ? 1 : 0);
         const keyed = this.table.rows.map(row => ({row, key: shown.value(row) ?? null}));
-        keyed.sort((a, b) => a.key === null || b.key === null
-            ? Number(a.key === null) - Number(b.key === null)
-            : (rises ? 1 : -1) * compare(a.key, b.key));
+        keyed.sort((a, b) =>
+            a.key === null || b.key === null
+                ? Number(a.key === null) - Number(b.key === null)
+                : (rises ? 1 : -1) * compare(a.key, b.key),
+        );
         this.sorted = keyed.map(({row}) => row);
         this.find();
     }
@@ -73,10 +87,14 @@ class SortableTable {
     find() {
         const words = this.search.value.toLowerCase().split(' ').filter(Boolean);
         const named = this.columns.filter(shown => TEXT_TYPES.has(shown.type));
-        this.found = !words.length ? this.sorted : this.sorted.filter(row => {
-            const text = named.map(shown => briefForm(shown.type, shown.value(row))).join(' ');
-            return words.every(part => text.toLowerCase().includes(part));
-        });
+        this.found = !words.length
+            ? this.sorted
+            : this.sorted.filter(row => {
+                  const text = named
+                      .map(shown => briefForm(shown.type, shown.value(row)))
+                      .join(' ');
+                  return words.every(part => text.toLowerCase().includes(part));
+              });
         this.first = 0;
         this.draw();
     }
@@ -99,7 +117,7 @@ class SortableTable {
         }
         const index = this.found.indexOf(row);
         this.chosen = row;
-        this.first = index - index % PAGE_ROWS;
+        this.first = index - (index % PAGE_ROWS);
         this.draw();
         if (hadFocus) /** @type {HTMLElement} */ (this.body.children[index % PAGE_ROWS]).focus();
     }
@@ -122,8 +140,11 @@ class SortableTable {
      * @returns {HTMLElement}
      */
     makeLine(row) {
-        const line = make('tr', this.columns.map(shown => tableCell(shown, row)));
-        const act = () => this.choose ? this.choose(row) : this.toggle(line, row);
+        const line = make(
+            'tr',
+            this.columns.map(shown => tableCell(shown, row)),
+        );
+        const act = () => (this.choose ? this.choose(row) : this.toggle(line, row));
         line.addEventListener('click', () => getSelection().isCollapsed && act());
         line.addEventListener('keydown', event => event.key === 'Enter' && act());
         return withAttributes(line, {tabindex: 0, 'aria-current': row === this.chosen});
@@ -132,13 +153,15 @@ class SortableTable {
     /** Shows the page that starts at `first`. */
     draw() {
         const page = this.found.slice(this.first, this.first + PAGE_ROWS);
-        const end = this.first + page.length, {cut} = this.table;
+        const end = this.first + page.length,
+            {cut} = this.table;
         this.body.replaceChildren(...page.map(row => this.makeLine(row)));
         this.back.setAttribute('aria-disabled', `${this.first === 0}`);
         this.forth.setAttribute('aria-disabled', `${end === this.found.length}`);
         this.status.textContent =
-            (end ? `${exact(this.first + 1)} to ${exact(end)} of ${exact(this.found.length)}`
-                 : 'Nothing found') +
+            (end
+                ? `${exact(this.first + 1)} to ${exact(end)} of ${exact(this.found.length)}`
+                : 'Nothing found') +
             (cut ? `; ${exact(cut)} more are left out (--top all keeps them)` : '');
     }
 }
@@ -152,8 +175,14 @@ class SortableTable {
 function titledTable(name, columnsOf = usualColumns) {
     const table = view(name);
     if (!table?.rows.length) return null;
-    return withAttributes(make('div', heading('h3', table.title, table.marks),
-                               new SortableTable(table, columnsOf(table)).element), {id: `by-${name}`});
+    return withAttributes(
+        make(
+            'div',
+            heading('h3', table.title, table.marks),
+            new SortableTable(table, columnsOf(table)).element,
+        ),
+        {id: `by-${name}`},
+    );
 }
 
 /**

@@ -8,7 +8,8 @@ const LEAST_HOT_SHARE = 0.02;
 const loopsInFull = readTable(report.loops?.table);
 
 /** @type {Loop[]} The first ones, by falling share. A loop's id is its index plus one. */
-const detailedLoops = loopsInFull?.rows.map((row, index) => ({row, detail: report.loops.details[index]})) ?? [];
+const detailedLoops =
+    loopsInFull?.rows.map((row, index) => ({row, detail: report.loops.details[index]})) ?? [];
 
 /** @returns {Loop[]} */
 function hotLoops() {
@@ -18,7 +19,10 @@ function hotLoops() {
 /** @returns {string} Those of the analyses that the loops draw on. */
 function loopMarks() {
     const prediction = fieldsOf('prediction') ?? {};
-    return ['estimate', 'slice', 'cut_short', 'approximate'].filter(mark => prediction[mark]).map(labelOf).join();
+    return ['estimate', 'slice', 'cut_short', 'approximate']
+        .filter(mark => prediction[mark])
+        .map(labelOf)
+        .join();
 }
 
 /**
@@ -59,7 +63,10 @@ function adviceAndCaveats(row) {
  */
 function verdictSentence({row, detail}) {
     const place = word(detail.place);
-    const sentence = row.sentence ?? `${place}: ${percent(detail.share)} of instructions`;
+    const sentence =
+        row.sentence ??
+        `${place}: ${percent(detail.share)} of instructions; ${scaled(row.iterations)} iterations` +
+            (row.flops ? `, ${scaled(row.flops)} flops` : '');
     const named = sentence.startsWith(place) ? place : '';
     const link = withAttributes(make('a', make('bdi', named)), {href: `#loop-${row.id}`});
     link.addEventListener('click', () => goToLoop(row.id));
@@ -72,9 +79,14 @@ function verdictSentence({row, detail}) {
  */
 function verdictItem(loop) {
     const {row, detail} = loop;
-    const name = row.file && withAttributes(make('bdi.function', row.function), {title: row.function});
-    return make('li', make('div.title', withBar(make('span.share'), detail.share), name, boundBadge(row.bound)),
-                verdictSentence(loop), adviceAndCaveats(row));
+    const name =
+        row.file && withAttributes(make('bdi.function', row.function), {title: row.function});
+    return make(
+        'li',
+        make('div.title', withBar(make('span.share'), detail.share), name, boundBadge(row.bound)),
+        verdictSentence(loop),
+        adviceAndCaveats(row),
+    );
 }
 
 /**
@@ -83,8 +95,11 @@ function verdictItem(loop) {
  */
 function outsideRemark(share) {
     const hot = view('outside_loops').rows.filter(row => row.predicted_share >= LEAST_HOT_SHARE);
-    const named = hot.slice(0, 3).map(row => `${row.function.slice(0, 60)} (${percent(row.predicted_share)})`);
-    return `Code outside loops has ${percent(share)}${named.length ? ', most of all in ' : ''}${named.join(', ')}.`;
+    const named = hot
+        .slice(0, 3)
+        .map(row => `${shortened(row.function, 60)} (${percent(row.predicted_share)})`);
+    const where = named.length ? `, most of all in ${named.join(', ')}` : '';
+    return `Code outside loops has ${percent(share)}${where}.`;
 }
 
 /**
@@ -93,14 +108,26 @@ function outsideRemark(share) {
  */
 function predictionRemarks(shown) {
     const prediction = fieldsOf('prediction');
-    if (!report.loops.roofs) return [make('p.remark', 'LLVM IR has no cycles, so no time is predicted.')];
+    if (!report.loops.roofs)
+        return [make('p.remark', 'LLVM IR has no cycles, so no time is predicted.')];
     const outside = prediction.outside_loops_share;
-    const others = 1 - outside - detailedLoops.slice(0, shown).reduce((sum, {detail}) => sum + detail.share, 0);
+    const others =
+        1 -
+        outside -
+        detailedLoops.slice(0, shown).reduce((sum, {detail}) => sum + detail.share, 0);
     return [
-        make('p.remark', others >= LEAST_HOT_SHARE && `${shown ? 'Other loops' : 'Loops'} have ${percent(others)}. `,
-             outside >= LEAST_HOT_SHARE && outsideRemark(outside)),
-        make('p.remark', `Times leave out system calls, and are predictions for ${prediction.arch} (${prediction.arch_source}). ` +
-             `Machine: ${prediction.machine}.`),
+        make(
+            'p.remark',
+            others >= LEAST_HOT_SHARE &&
+                `${shown ? 'Other loops' : 'Loops'} have ${percent(others)}. `,
+            outside >= LEAST_HOT_SHARE && outsideRemark(outside),
+        ),
+        make(
+            'p.remark',
+            'Times leave out system calls, and are predictions for ' +
+                `${prediction.arch} (${prediction.arch_source}). ` +
+                `Machine: ${prediction.machine}.`,
+        ),
         prediction.assumption && make('p.remark', prediction.assumption),
     ];
 }
@@ -108,15 +135,28 @@ function predictionRemarks(shown) {
 /** @returns {Child[]} */
 function verdictList() {
     if (!report.loops) {
-        return [make('p.absent', 'Loops need the instructions\' encodings, which the trace lacks; ',
-                     make('code', 'sonde analyze --binary'), ' can supply them.')];
+        return [
+            make(
+                'p.absent',
+                "Loops need the instructions' encodings, which the trace lacks; ",
+                make('code', 'sonde analyze --binary'),
+                ' can supply them.',
+            ),
+        ];
     }
     const hot = hotLoops().slice(0, MOST_VERDICTS);
-    return [hot.length ? make('ol.verdicts', hot.map(verdictItem)) : make('p.absent', 'No loop is hot.'),
-            ...predictionRemarks(hot.length)];
+    return [
+        hot.length
+            ? make('ol.verdicts', hot.map(verdictItem))
+            : make('p.absent', 'No loop is hot.'),
+        ...predictionRemarks(hot.length),
+    ];
 }
 
 /** @returns {HTMLElement} */
 function verdictsCard() {
-    return withAttributes(make('div.card', heading('h3', 'Hot loops', loopMarks()), verdictList()), {id: 'verdicts'});
+    return withAttributes(
+        make('div.card', heading('h3', 'Hot loops', loopMarks()), verdictList()),
+        {id: 'verdicts'},
+    );
 }
