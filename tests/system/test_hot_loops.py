@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from harness import PROGRAMS, WORKLOADS, Workspace
+from harness import PROGRAMS, SONDE, WORKLOADS, Workspace
 
 COUNT = 32768
 COUNTS = ("instructions", "flops", "loads", "stores", "bytes_loaded", "bytes_stored")
@@ -240,7 +240,7 @@ def test_trace_without_encodings(work):
     (work.path / "trace.txt").write_text("I  00401000,3\n L 00402000,8\nI  00401003,2\n" * 50)
     assert work.sonde("analyze", "-o", work.profile, "trace.txt").returncode == 0
     assert "loops" not in work.report()
-    assert "lacks the instructions' encodings" in text_of(work)
+    assert "lacks instructions, or their encodings" in text_of(work)
     result = work.sonde("report", "--by", "loops", work.profile)
     assert result.returncode == 1 and "--binary" in result.stderr
 
@@ -256,3 +256,29 @@ def test_workload_has_its_flops_in_the_inner_loops(work, compiler, level):
     loops = [row for row in report["loops"] if row["line"] in (14, 15)]
     assert sum(row["flops"] for row in loops) == report["totals"]["flops"]
     assert report["loops"][0] in loops
+
+
+def test_trace_with_encodings(work, shapes, shapes_report):
+    work.run(shapes.path / "shapes", options=["--save-trace", "shapes.trace"])
+    analyzed = work.sonde("analyze", "-o", work.profile, "--binary", shapes.path / "shapes",
+                          "shapes.trace")
+    assert analyzed.returncode == 0, analyzed.stderr
+    report = work.report("--by", "loops,prediction")
+    for loop in shapes_report["loops"]:
+        assert shapes_of(report, loop["function"]) == shapes_of(shapes_report, loop["function"])
+    assert "assumed" in report["prediction"]["arch_source"]
+
+
+def test_ir_has_loops_without_cycles(work):
+    if not (SONDE.parent / "sonde-ir").exists():
+        pytest.skip("Sonde was built without LLVM")
+    built = work.sonde("c++", "-O0", "-g", "-w", PROGRAMS / "loops/unwinding.cpp", "-o", "ir")
+    assert built.returncode == 0, built.stderr
+    assert work.native("./ir", env={"SONDE_OUTPUT": str(work.profile)}).returncode == 0
+    report = work.report()
+    for function, rounds in (("catches", 30), ("lands", 40), ("main", 3)):
+        loop = loop_in(report, function)
+        assert (loop["entries"], loop["iterations"]) == (1, rounds + 1)
+        assert (loop["cycles_per_iteration"], loop["bound"], loop["sentence"]) == (None, None, None)
+    assert "prediction" not in report and shapes_of(report, "catches_twice") == []
+    assert "redict" not in text_of(work, "--by", "verdicts,loops,loop_details,outside_loops")

@@ -203,7 +203,7 @@ static bool put_paths(const struct content *content, const struct shown_loop *lo
     path_prediction_free(&result);
     const struct judge_verdict *verdict = &loop->verdict;
     double overlapped = verdict->cycles_per_iteration * verdict->core_seconds / verdict->seconds;
-    if (overlapped < 0.95 * loop->cycles_per_iteration)
+    if (written && overlapped < 0.95 * loop->cycles_per_iteration)
         fprintf(
             out,
             "The loop is short, so successive entries overlap, which leaves %.2f of %.2f cycles.\n",

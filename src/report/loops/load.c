@@ -198,7 +198,9 @@ int shown_loops_load(struct content *content, struct error *error)
     region_parts parts = {0};
     int result = load(content, loops, &parts, error);
     array_free(&parts);
-    if (result == 0 && (loops->forest.bodies.count || !content->tally.lacks_code))
+    const struct tally *tally = &content->tally;
+    bool has_flow = loops->forest.bodies.count && !tally->lacks[COUNTER_INSTRUCTIONS];
+    if (result == 0 && (has_flow || !tally->lacks_code))
         content->loops = loops;
     else
         shown_loops_free(loops);

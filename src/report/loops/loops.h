@@ -83,7 +83,7 @@ struct shown_loops {
 };
 
 #define LOOPS_NEED_CODE                                                                            \
-    "the trace lacks the instructions' encodings, which 'sonde analyze --binary' can supply"
+    "the trace lacks instructions, or their encodings, which 'sonde analyze --binary' can supply"
 
 /* Comes after the sections. */
 int shown_loops_load(struct content *content, struct error *error);

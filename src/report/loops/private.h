@@ -5,6 +5,11 @@
 #include "report/loops/loops.h"
 #include "report/text.h"
 
+/* A column that text does not show. */
+/* clang-format off */
+#define KEY(key, type) {key, NULL, SHOW_##type, NULL}
+/* clang-format on */
+
 /* target.c: sets the machine and the core. */
 int loops_choose_target(const struct content *content, struct shown_loops *loops,
                         struct error *error);

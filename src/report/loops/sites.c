@@ -222,7 +222,7 @@ static struct judge_site finish_site(const struct join *join, const struct shown
     scale(&site.found.non_temporal_bytes, 1, cache_factor);
     scale(site.found.misses, JUDGE_MAX_CACHES, cache_factor);
     scale(site.found.write_backs, JUDGE_MAX_CACHES, cache_factor);
-    if (loop->evidence.reuse_line_bytes) {
+    if (join->reuse && reuse_factor) {
         uint64_t *curve = &join->curves.items[site.number * join->reuse->sizes];
         scale(curve, join->reuse->sizes, reuse_factor);
         scale(&site.touches, 1, reuse_factor);
@@ -255,7 +255,7 @@ static void give_sites(const struct join *join)
         double reuse_factor = join->reuse ? factor_for(loop, reuse_matches, touches) : 0;
         if (join->cache)
             add_cache(join, loop, cache_factor);
-        if (reuse_factor)
+        if (join->reuse && reuse_factor)
             loop->evidence.reuse_line_bytes = join->reuse->setting.line_bytes;
         for (size_t i = first; i < end; i++)
             loops->sites.items[i] = finish_site(join, loop, sites[i], cache_factor, reuse_factor);

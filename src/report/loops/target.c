@@ -129,3 +129,51 @@ int loops_choose_target(const struct content *content, struct shown_loops *loops
     machine_describe(&loops->machine, loops->machine_text, sizeof loops->machine_text);
     return spread_over_hosts(content, loops) ? 0 : error_no_memory(error);
 }
+
+/* clang-format off */
+static const struct view_column prediction_columns[] = {
+    KEY("machine", WORD), KEY("machine_file", PATH), KEY("hosts", PLAIN), KEY("clock_hz", REAL),
+    KEY("arch", WORD), KEY("arch_source", WORD),
+    KEY("predicted_seconds", SECONDS), KEY("outside_loops_share", PERCENT), KEY("assumption", WORD),
+    KEY("estimate", FLAG), KEY("slice", FLAG), KEY("cut_short", FLAG), KEY("approximate", FLAG),
+    {0},
+};
+/* clang-format on */
+
+static void describe_prediction(const struct content *content, size_t index, struct row *row)
+{
+    (void)index;
+    const struct shown_loops *loops = content->loops;
+    struct marks marks;
+    sections_mark(content, &view_loops, &marks);
+    row_text(row, loops->machine_text);
+    row_text(row, *loops->machine.path ? loops->machine.path : NULL);
+    row_count(row, loops->host_count);
+    row_real(row, loops->machine.clock);
+    row_text(row, loops->uarch->name);
+    row_text(row, loops->arch_source);
+    row_real(row, loops->seconds);
+    row_real(row, loops->outside_share);
+    row_text(row, shown_loops_assumption(loops));
+    row_count(row, marks.is_estimate);
+    row_count(row, marks.is_slice);
+    row_count(row, marks.is_cut_short);
+    row_count(row, marks.is_approximate);
+}
+
+static bool put_prediction(const struct content *content, size_t top, FILE *out)
+{
+    (void)top;
+    return loops_put_target(content, out);
+}
+
+const struct view view_prediction = {
+    .name = "prediction",
+    .title = "Prediction",
+    .columns = prediction_columns,
+    .needs = NEEDS_LOOPS,
+    .layout = LAYOUT_OBJECT,
+    .describe = describe_prediction,
+    .is_present = loops_are_judged,
+    .put_text = put_prediction,
+};

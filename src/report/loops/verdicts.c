@@ -149,25 +149,32 @@ static bool put_remarks(const struct content *content, const char *label,
     return true;
 }
 
+static bool put_doubt(const struct content *content, const struct shown_loop *loop, FILE *out)
+{
+    const char *doubt = NULL;
+    if (loop->is_traffic_scaled)
+        doubt = "Its misses are scaled from the accesses that were analysed.";
+    else if (!loop->verdict.knows_traffic && content->loops->has_traffic)
+        doubt = "The analyses did not see it, so its accesses are taken to hit L1.";
+    return !doubt || loops_put_paragraph(content, FACT, out, "Caveat: %s", doubt);
+}
+
 bool loops_put_verdict(const struct content *content, const struct shown_loop *loop, FILE *out)
 {
-    struct judge_words words;
+    struct judge_words words = {0};
     profile_strings names = {0};
-    shown_loop_explain(content->loops, loop, &words);
+    if (loop->is_judged)
+        shown_loop_explain(content->loops, loop, &words);
+    else
+        snprintf(words.sentence, sizeof words.sentence, "%s: %s of instructions",
+                 loop->evidence.place, figure_percent(loop->share).text);
     bool written =
         loops_put_paragraph(content, figure_format("%3zu ", loop->number).text, out, "%s.",
                             words.sentence) &&
-        put_counts(content, loop, &names, out) && put_time(content, loop, out) &&
-        put_roofline(content, loop, out) && put_callee(content, loop, &names, out) &&
-        put_native(content, loop, &names, out) &&
-        (!loop->is_traffic_scaled ||
-         loops_put_paragraph(
-             content, FACT, out,
-             "Caveat: Its misses are scaled from the accesses that were analysed.")) &&
-        (loop->verdict.knows_traffic || !content->loops->has_traffic ||
-         loops_put_paragraph(
-             content, FACT, out,
-             "Caveat: The analyses did not see it, so its accesses are taken to hit L1.")) &&
+        put_counts(content, loop, &names, out) &&
+        (!loop->is_judged || (put_time(content, loop, out) && put_roofline(content, loop, out))) &&
+        put_callee(content, loop, &names, out) && put_native(content, loop, &names, out) &&
+        put_doubt(content, loop, out) &&
         put_remarks(content, "Caveat", words.caveats, words.caveat_count, out) &&
         put_remarks(content, "Advice", words.advice, words.advice_count, out);
     profile_strings_free(&names);

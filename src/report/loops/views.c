@@ -119,12 +119,14 @@ static void row_prediction(struct row *row, const struct content *content,
     row_text(row, loop->region ? loop->region->region->name : NULL);
 }
 
-static void row_traffic(struct row *row, const struct shown_loop *loop)
+static void row_traffic(struct row *row, const struct content *content,
+                        const struct shown_loop *loop)
 {
     const struct judge_verdict *verdict = &loop->verdict;
     row_text(row, !verdict->knows_traffic ? NULL : loop->evidence.cache_count ? "cache" : "reuse");
     row_count(row, loop->is_traffic_scaled);
-    row_count(row, loop->evidence.bytes_loaded + loop->evidence.bytes_stored);
+    row_count_if(row, !content->tally.lacks[COUNTER_BYTES_LOADED],
+                 loop->evidence.bytes_loaded + loop->evidence.bytes_stored);
     for (enum machine_level level = MACHINE_L2; level < MACHINE_LEVELS; level++)
         row_count_if(row, verdict->knows_traffic,
                      (uint64_t)fmin(round(verdict->bytes[level]), 0x1p63));
@@ -189,8 +191,11 @@ static void describe_loop(const struct content *content, size_t index, struct ro
     row_identity(row, content, loop);
     row_shape(row, content, loop);
     row_prediction(row, content, loop);
-    row_traffic(row, loop);
-    (content->loops->has_patterns ? row_patterns(row, loop) : row_absent(row));
+    row_traffic(row, content, loop);
+    if (content->loops->has_patterns)
+        row_patterns(row, loop);
+    else
+        row_absent(row);
     if (content->loops->has_objects) {
         row_objects(row, loop);
     } else {
@@ -280,7 +285,6 @@ static bool put_loops(const struct content *content, size_t top, FILE *out)
 }
 
 /* clang-format off */
-#define KEY(key, type) {key, NULL, SHOW_##type, NULL}
 #define LIST(key, ...) {key, NULL, SHOW_LIST, (const struct view_column[]){__VA_ARGS__, {0}}}
 
 static const struct view_column loop_columns[] = {
@@ -313,14 +317,6 @@ static const struct view_column loop_columns[] = {
     KEY("sentence", WORD),
     LIST("advice", KEY("key", WORD), KEY("text", WORD)),
     LIST("caveats", KEY("key", WORD), KEY("text", WORD)),
-    {0},
-};
-
-static const struct view_column prediction_columns[] = {
-    KEY("machine", WORD), KEY("machine_file", PATH), KEY("hosts", PLAIN), KEY("clock_hz", REAL),
-    KEY("arch", WORD), KEY("arch_source", WORD),
-    KEY("predicted_seconds", SECONDS), KEY("outside_loops_share", PERCENT), KEY("assumption", WORD),
-    KEY("estimate", FLAG), KEY("slice", FLAG), KEY("cut_short", FLAG), KEY("approximate", FLAG),
     {0},
 };
 /* clang-format on */
@@ -382,42 +378,4 @@ const struct view view_outside_loops = {
     .describe = describe_outside,
     .stand = stand_outside,
     .is_present = loops_are_known,
-};
-
-static void describe_prediction(const struct content *content, size_t index, struct row *row)
-{
-    (void)index;
-    const struct shown_loops *loops = content->loops;
-    struct marks marks;
-    sections_mark(content, &view_loops, &marks);
-    row_text(row, loops->machine_text);
-    row_text(row, *loops->machine.path ? loops->machine.path : NULL);
-    row_count(row, loops->host_count);
-    row_real(row, loops->machine.clock);
-    row_text(row, loops->uarch->name);
-    row_text(row, loops->arch_source);
-    row_real(row, loops->seconds);
-    row_real(row, loops->outside_share);
-    row_text(row, shown_loops_assumption(loops));
-    row_count(row, marks.is_estimate);
-    row_count(row, marks.is_slice);
-    row_count(row, marks.is_cut_short);
-    row_count(row, marks.is_approximate);
-}
-
-static bool put_prediction(const struct content *content, size_t top, FILE *out)
-{
-    (void)top;
-    return loops_put_target(content, out);
-}
-
-const struct view view_prediction = {
-    .name = "prediction",
-    .title = "Prediction",
-    .columns = prediction_columns,
-    .needs = NEEDS_LOOPS,
-    .layout = LAYOUT_OBJECT,
-    .describe = describe_prediction,
-    .is_present = loops_are_judged,
-    .put_text = put_prediction,
 };

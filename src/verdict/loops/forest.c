@@ -94,7 +94,7 @@ static bool add_nest(struct loop_forest *forest, const struct headers *headers,
 static bool add_loops(struct loop_forest *forest, const struct headers *headers)
 {
     int32_t count = (int32_t)forest->graph.nodes.count;
-    struct family *families = malloc(((size_t)count + 1) * sizeof *families);
+    struct family *families = calloc((size_t)count + 1, sizeof *families);
     if (!families)
         return false;
     for (int32_t node = 0; node < count; node++)

@@ -6,9 +6,15 @@ static volatile int sink;
 
 extern "C" {
 
-__attribute__((noipa)) void throws() { throw 1; }
+__attribute__((noipa)) void throws()
+{
+    throw 1;
+}
 
-__attribute__((noipa)) void jumps() { std::longjmp(back, 1); }
+__attribute__((noipa)) void jumps()
+{
+    std::longjmp(back, 1);
+}
 
 __attribute__((noipa)) void catches(int rounds)
 {
