@@ -256,3 +256,13 @@ struct byfl_text byfl_options_analyses(const struct byfl_options *options)
     add_memory_analyses(options, &words);
     return words;
 }
+
+struct byfl_text byfl_describe_build(bool is_byfl, const struct byfl_options *options)
+{
+    struct byfl_text canonical = byfl_options_canonical(options), words = {""};
+    if (is_byfl)
+        add(&words, "in Byfl mode with %s", canonical.text[0] ? canonical.text : "no -bf- options");
+    else
+        add(&words, "by sonde cc");
+    return words;
+}

@@ -1,4 +1,4 @@
-sonde_library(driver sonde_base sonde_byfl)
+sonde_library(driver sonde_base sonde_byfl sonde_symbols)
 target_compile_definitions(sonde_driver PRIVATE SONDE_LLVM_VERSION=${SONDE_LLVM_VERSION})
 
 # `sonde` acts as a compiler when it is called by one of these names (cli/cc.c).

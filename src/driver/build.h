@@ -23,3 +23,5 @@ int cc_instrument(struct cc_build *build, const char *input, const char *output,
                   struct error *error);
 int cc_generate(struct cc_build *build, const struct job *job, struct error *error);
 int cc_link(struct cc_build *build, const struct job *job, struct error *error);
+
+int cc_check_agreement(const char *linked_path, struct error *error);

@@ -87,6 +87,8 @@ int cc_instrument(struct cc_build *build, const char *input, const char *output,
     struct words command = {0};
     WORDS_ADD(&command, build->parts.instrumenter, input, "-o", output);
     words_format(&command, "--supervisor=%s", build->parts.sonde);
+    words_format(&command, "--stamp=%s",
+                 byfl_describe_build(request->is_byfl, &request->byfl).text);
     if (strips_debug)
         words_add(&command, "--strip-debug");
     if (request->is_byfl)

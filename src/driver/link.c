@@ -69,5 +69,5 @@ int cc_link(struct cc_build *build, const struct job *job, struct error *error)
         status = cc_step(build, &command, error);
     }
     words_free(&runtime);
-    return status;
+    return status == 0 && job_output(job) ? cc_check_agreement(job_output(job), error) : status;
 }

@@ -8,6 +8,10 @@
 
 #include <stdint.h>
 
+/* A section that is not loaded. Each unit adds a string to it: how it was compiled, in words that
+ * are equal for units that go together, then a line end, then its source's name. */
+#define IR_UNIT_STAMP_SECTION ".sonde.options"
+
 #define IR_UNIT_NONE UINT32_MAX
 
 enum { IR_UNIT_MAGIC = 0x55524953 /* "SIRU" */, IR_UNIT_VERSION = 1 };

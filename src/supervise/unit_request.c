@@ -46,33 +46,26 @@ static int read_parcel(struct parcel *parcel, int fd, struct error *error)
     return result;
 }
 
-/* Equal for units that go together, and fit for a message. */
-static int describe_build(const struct unit *unit, char text[2 * BYFL_TEXT_SIZE],
-                          struct error *error)
+static int describe_build(const struct unit *unit, struct byfl_text *text, struct error *error)
 {
     struct byfl_options options = BYFL_DEFAULT_OPTIONS;
     UNIT_EACH (word, unit, IR_UNIT_OPTIONS, uint32_t)
         if (byfl_options_take(&options, unit_text(unit, *word), error))
             return -1;
-    struct byfl_text canonical = byfl_options_canonical(&options);
-    if (unit->description->flags & IR_UNIT_IS_BYFL)
-        snprintf(text, 2 * BYFL_TEXT_SIZE, "in Byfl mode with %s",
-                 canonical.text[0] ? canonical.text : "no -bf- options");
-    else
-        snprintf(text, 2 * BYFL_TEXT_SIZE, "by sonde cc");
+    *text = byfl_describe_build(unit->description->flags & IR_UNIT_IS_BYFL, &options);
     return 0;
 }
 
 static int check_agreement(const struct unit *first, const struct unit *unit, struct error *error)
 {
-    char theirs[2 * BYFL_TEXT_SIZE], own[2 * BYFL_TEXT_SIZE];
-    if (describe_build(first, theirs, error) || describe_build(unit, own, error))
+    struct byfl_text theirs, own;
+    if (describe_build(first, &theirs, error) || describe_build(unit, &own, error))
         return -1;
-    if (strcmp(own, theirs) == 0)
+    if (strcmp(own.text, theirs.text) == 0)
         return 0;
     return error_set(error, "its options clash: %s was compiled %s, but %s %s; compile all alike",
-                     unit_text(unit, unit->description->source), own,
-                     unit_text(first, first->description->source), theirs);
+                     unit_text(unit, unit->description->source), own.text,
+                     unit_text(first, first->description->source), theirs.text);
 }
 
 static bool remember(struct harvest *harvest, struct place place, const struct unit *unit)

@@ -276,3 +276,21 @@ def test_diff_compares_the_two_levels_only_on_request(build):
     assert "One profile counts" in build.do("sonde", "diff", "--mix-levels", *gate, "machine",
                                             "ir").stdout
     assert "sonde:" not in build.do("sonde", "diff", "--loop-threshold", "0", "ir", "ir").stderr
+
+
+@pytest.mark.parametrize("first, second, linking", [
+    ("bf-clang -bf-by-func", "bf-clang", ""), ("bf-clang", "sonde-cc", "-Wl,--gc-sections -s"),
+    ("bf-clang -bf-cache-model", "bf-clang -bf-cache-model -bf-line-size=32", "-static"),
+])
+def test_objects_with_clashing_options_do_not_link(build, first, second, linking):
+    build.do(*first.split(), "-c", "caller.c")
+    build.do(*second.split(), "-c", "kernel.c")
+    result = build.attempt("bf-clang", *linking.split(), "caller.o", "kernel.o")
+    assert result.returncode == 1 and "a.out" not in build.files()
+    assert "options clash: kernel.c was compiled" in result.stderr and "caller.c" in result.stderr
+
+
+def test_the_order_and_spelling_of_options_are_no_clash(build):
+    build.do("bf-clang", "-bf-types", "--bf-by-func", "-bf-exclude=other", "-c", "caller.c")
+    build.do("bf-clang", "-bf-by-func", "-bf-types", "caller.o", "kernel.c")
+    assert byfl_flops(build) == FLOPS

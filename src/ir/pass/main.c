@@ -20,6 +20,7 @@ static const char usage[] =
     "      --supervisor PATH  where the program will find `sonde`\n"
     "      --byfl             mark the module for Byfl's outputs\n"
     "      --option WORD      record a -bf-* option\n"
+    "      --stamp TEXT       how it was compiled, for a check when it is linked\n"
     "      --include NAME     instrument only such functions\n"
     "      --exclude NAME     instrument all but such functions\n"
     "      --strip-debug      remove debug information, once its lines are recorded\n"
@@ -50,6 +51,9 @@ static void take_option(struct command *command, int letter)
         break;
     case 'p':
         command->pass.supervisor = optarg;
+        break;
+    case 't':
+        command->pass.stamp = optarg;
         break;
     case 'b':
         command->pass.is_byfl = true;
@@ -84,6 +88,7 @@ static void parse_command(int argc, char **argv, struct command *command)
         {"output", required_argument, NULL, 'o'},
         {"text", no_argument, NULL, 'S'},
         {"supervisor", required_argument, NULL, 'p'},
+        {"stamp", required_argument, NULL, 't'},
         {"byfl", no_argument, NULL, 'b'},
         {"option", required_argument, NULL, 'O'},
         {"include", required_argument, NULL, 'i'},

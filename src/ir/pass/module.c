@@ -6,6 +6,7 @@
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <stdio.h>
 
 #include "ir/pass/body.h"
 #include "ir/pass/copy.h"
@@ -160,6 +161,32 @@ static void instrument_functions(struct pass *pass)
     hook_signals(pass);
 }
 
+static void add_assembly(LLVMModuleRef module, const char *line)
+{
+    LLVMAppendModuleInlineAsm(module, line, strlen(line));
+}
+
+/* As numbers, so that no name needs quoting. */
+static void add_bytes(LLVMModuleRef module, const char *text, size_t length)
+{
+    for (size_t at = 0; at < length; at++) {
+        char line[sizeof ".byte 255"];
+        snprintf(line, sizeof line, ".byte %d", (uint8_t)text[at]);
+        add_assembly(module, line);
+    }
+}
+
+static void add_stamp(LLVMModuleRef module, const char *stamp)
+{
+    size_t length;
+    const char *source = LLVMGetSourceFileName(module, &length);
+    add_assembly(module, ".pushsection " IR_UNIT_STAMP_SECTION ",\"\",%progbits");
+    add_bytes(module, stamp, strlen(stamp));
+    add_bytes(module, "\n", 1);
+    add_bytes(module, source, length);
+    add_assembly(module, ".byte 0\n.popsection");
+}
+
 void instrument_module(LLVMModuleRef module, const struct pass_options *options)
 {
     static struct pass pass; /* lasts as long as the process */
@@ -178,6 +205,8 @@ void instrument_module(LLVMModuleRef module, const struct pass_options *options)
     instrument_functions(&pass);
     list_aliases(&pass);
     unit_finish(&pass);
+    if (options->stamp)
+        add_stamp(module, options->stamp);
     if (options->strips_debug)
         LLVMStripModuleDebugInfo(module);
 }

@@ -8,7 +8,7 @@ typedef ARRAY(const char *) word_list;
 
 struct pass_options {
     word_list byfl_options, included, excluded;
-    const char *supervisor;
+    const char *supervisor, *stamp; /* the latter may be NULL */
     bool is_byfl, strips_debug;
 };
 
