@@ -37,7 +37,7 @@ struct sonde_ir_unit {
     uint64_t spare[4];          /* zeros, for the run time */
 };
 
-/* A block writes its record just before its last instruction:
+/* A block writes its record just before its last instruction, through the functions below:
  *
  *     if (ring->cursor >= ring->limit)
  *         sonde_ir_make_room();
@@ -72,6 +72,26 @@ extern __thread struct sonde_ir_thread sonde_ir_thread __attribute__((tls_model(
 /* Makes the unit and the calling thread ready, if they are not. Each unit's constructor calls it
  * too, with priority 1. */
 void sonde_ir_enter(struct sonde_ir_unit *unit);
+
+/* Likewise, and gives the address of the thread's counters for the unit. */
+uint64_t *sonde_ir_counters(struct sonde_ir_unit *unit);
+
+/* A tag is a block's number in its unit, and its counter's. */
+#define SONDE_IR_TAG(block, counter) ((uint64_t)(counter) << 32 | (block))
+#define SONDE_IR_TAG_COUNTER(tag) ((tag) >> 32)
+#define SONDE_IR_RECORD_BYTES(words) (sizeof(uint32_t) + (words) * sizeof(uint64_t))
+
+/* Gives the place for a record. When its words are there, the second completes it, and counts the
+ * block. The others do all that for the words that fit in registers. */
+char *sonde_ir_reserve(void);
+void sonde_ir_finish(struct sonde_ir_unit *unit, uint64_t tag, char *record, uint64_t bytes);
+enum { SONDE_IR_SHORT_RECORD_WORDS = 4 };
+void sonde_ir_record0(struct sonde_ir_unit *unit, uint64_t tag);
+void sonde_ir_record1(struct sonde_ir_unit *unit, uint64_t tag, uint64_t a);
+void sonde_ir_record2(struct sonde_ir_unit *unit, uint64_t tag, uint64_t a, uint64_t b);
+void sonde_ir_record3(struct sonde_ir_unit *unit, uint64_t tag, uint64_t a, uint64_t b, uint64_t c);
+void sonde_ir_record4(struct sonde_ir_unit *unit, uint64_t tag, uint64_t a, uint64_t b, uint64_t c,
+                      uint64_t d);
 
 /* Returns with the cursor of sonde_ir_thread.ring below its limit. */
 void sonde_ir_make_room(void);

@@ -113,6 +113,15 @@ static void emit_handing_over(struct body *body, LLVMValueRef traced)
         LLVMBuildRet(pass->builder, call);
 }
 
+static LLVMValueRef emit_counting_address(struct pass *pass)
+{
+    LLVMValueRef of_thread =
+        emit_load(pass, pass->i64, emit_thread(pass), offsetof(struct sonde_ir_thread, counting));
+    LLVMValueRef of_unit =
+        emit_load(pass, pass->i64, pass->unit, offsetof(struct sonde_ir_unit, counters));
+    return LLVMBuildAdd(pass->builder, of_thread, of_unit, "");
+}
+
 /* The start that ir/abi.h shows, in new blocks before the old entry. */
 static void emit_entry(struct body *body, LLVMBasicBlockRef old_entry, LLVMValueRef traced)
 {
@@ -126,7 +135,7 @@ static void emit_entry(struct body *body, LLVMBasicBlockRef old_entry, LLVMValue
     LLVMValueRef addresses[2];
     LLVMPositionBuilderAtEnd(builder, sources[0]);
     LLVMSetCurrentDebugLocation2(builder, NULL);
-    addresses[0] = emit_counters_address(pass, offsetof(struct sonde_ir_thread, counting));
+    addresses[0] = emit_counting_address(pass);
     LLVMValueRef is_ready = LLVMBuildICmp(builder, LLVMIntSGT, addresses[0], number(pass, 0), "");
     expect_true(LLVMBuildCondBr(builder, is_ready, ready, sources[1]));
     LLVMPositionBuilderAtEnd(builder, sources[1]);

@@ -79,6 +79,21 @@ LLVMValueRef emit_runtime_call(struct pass *pass, const char *name, LLVMTypeRef 
                           "");
 }
 
+LLVMValueRef emit_counters(struct pass *pass)
+{
+    return emit_runtime_call(pass, "sonde_ir_counters", pass->pointer, VALUES(pass->unit));
+}
+
+LLVMValueRef emit_reserve(struct pass *pass)
+{
+    return emit_runtime_call(pass, "sonde_ir_reserve", pass->pointer, NULL, 0);
+}
+
+void emit_record_word(struct pass *pass, LLVMValueRef record, unsigned word, LLVMValueRef value)
+{
+    LLVMSetAlignment(emit_store(pass, value, record, SONDE_IR_RECORD_BYTES(word - 1)), 4);
+}
+
 LLVMValueRef emit_thread(struct pass *pass)
 {
     if (!pass->thread)

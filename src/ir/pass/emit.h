@@ -31,6 +31,12 @@ LLVMValueRef emit_intrinsic(struct pass *pass, const char *name, LLVMTypeRef ove
 LLVMValueRef runtime_function(struct pass *pass, const char *name, LLVMTypeRef type);
 LLVMValueRef emit_runtime_call(struct pass *pass, const char *name, LLVMTypeRef result,
                                LLVMValueRef *arguments, unsigned count);
+/* Makes the unit and the thread ready, and gives a pointer to their counters. */
+LLVMValueRef emit_counters(struct pass *pass);
+/* Gives the place of the next record. */
+LLVMValueRef emit_reserve(struct pass *pass);
+/* Words are numbered from 1. */
+void emit_record_word(struct pass *pass, LLVMValueRef record, unsigned word, LLVMValueRef value);
 /* The address of this thread's sonde_ir_thread. */
 LLVMValueRef emit_thread(struct pass *pass);
 

@@ -8,7 +8,6 @@
 #include "ir/abi.h"
 #include "ir/pass/body.h"
 #include "ir/pass/emit.h"
-#include "ir/pass/helpers.h"
 
 enum motion { INVARIANT, STRIDED, IRREGULAR };
 enum promise { MAY_WRAP, NO_SIGNED_WRAP, NO_UNSIGNED_WRAP };
@@ -221,9 +220,12 @@ static LLVMValueRef emit_opening(struct body *body, const struct piece *piece)
 {
     struct pass *pass = body->pass;
     LLVMBasicBlockRef loop = block_in_body(body, piece->basic_block);
-    LLVMValueRef record = emit_call(pass, helper_reserve(pass), NULL, 0);
-    emit_header(pass, record,
-                LLVMConstInt(pass->i32, block_number(body->survey, piece) | SONDE_IR_LOOP, false));
+    LLVMValueRef record = emit_reserve(pass);
+    LLVMValueRef origin =
+        emit_load(pass, pass->i32, pass->unit, offsetof(struct sonde_ir_unit, first_block));
+    LLVMValueRef block =
+        LLVMConstInt(pass->i32, block_number(body->survey, piece) | SONDE_IR_LOOP, false);
+    emit_store(pass, LLVMBuildAdd(pass->builder, origin, block, ""), record, 0);
     emit_record_word(pass, record, ITERATIONS_WORD, number(pass, 0));
     for (uint32_t i = 0; i < piece->word_count; i++) {
         LLVMValueRef address =
@@ -252,6 +254,12 @@ static void emit_iteration(struct body *body, const struct piece *piece, LLVMBas
     emit_record_word(pass, record, ITERATIONS_WORD, values[1]);
 }
 
+static LLVMValueRef emit_ring(struct pass *pass)
+{
+    return emit_load(pass, pass->pointer, emit_thread(pass),
+                     offsetof(struct sonde_ir_thread, ring));
+}
+
 /* The way round the loop is the edge that is left over, so it has not been split. */
 void emit_strided_loop(struct body *body, const struct piece *piece)
 {
@@ -261,12 +269,15 @@ void emit_strided_loop(struct body *body, const struct piece *piece)
     LLVMBasicBlockRef before = split_edge(pass->builder, LLVMGetInstructionParent(entering),
                                           LLVMGetSuccessor(entering, 0) != loop);
     LLVMValueRef record = emit_opening(body, piece);
-    uint64_t bytes = record_size(ITERATIONS_WORD + 2 * piece->word_count);
+    uint64_t bytes = SONDE_IR_RECORD_BYTES(ITERATIONS_WORD + 2 * piece->word_count);
     uint64_t loop_end = offsetof(struct sonde_ir_ring, loop_end);
     emit_store(pass, emit_offset(pass, record, bytes), emit_ring(pass), loop_end);
     emit_iteration(body, piece, before, record);
     split_edge(pass->builder, loop, LLVMGetSuccessor(leaving, 0) == loop);
     LLVMValueRef ring = emit_ring(pass);
-    emit_commit(pass, ring, emit_offset(pass, record, bytes));
+    LLVMValueRef commit = emit_store(pass, emit_offset(pass, record, bytes), ring,
+                                     offsetof(struct sonde_ir_ring, cursor));
+    if (!pass->is_x86) /* where stores are seen in order anyway */
+        LLVMSetOrdering(commit, LLVMAtomicOrderingRelease);
     emit_store(pass, LLVMConstNull(pass->pointer), ring, loop_end);
 }

@@ -32,13 +32,6 @@ struct tables {
     ARRAY(uint32_t) text_offsets;
 };
 
-enum { SHORT_RECORD_WORDS = 5 }; /* with the block's number, these fit in registers */
-
-/* Functions that we add to the module, each when it is first needed. */
-struct helpers {
-    LLVMValueRef prepare, counters, reserve, finish, short_record[SHORT_RECORD_WORDS + 1];
-};
-
 struct pass {
     const struct pass_options *options;
     LLVMModuleRef module;
@@ -56,7 +49,7 @@ struct pass {
     struct tables tables;
 
     LLVMValueRef unit, thread; /* struct sonde_ir_unit, and sonde_ir_thread */
-    struct helpers helpers;
+    LLVMValueRef prepare;      /* helpers.h */
 };
 
 void instrument_module(LLVMModuleRef module, const struct pass_options *options);

@@ -3,7 +3,6 @@
  */
 #include "ir/pass/body.h"
 #include "ir/pass/emit.h"
-#include "ir/pass/helpers.h"
 
 static LLVMTypeRef lanes_of(const struct ir_plan *plan, LLVMTypeRef element)
 {

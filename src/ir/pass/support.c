@@ -169,9 +169,10 @@ static void move_phis(LLVMBuilderRef builder, LLVMBasicBlockRef from, LLVMBasicB
 }
 
 /* The C API cannot change a phi's blocks, but replacing a block does so in its successors, if it
- * has any. So the source is replaced, while it seems to lead only to those phis, and is put back. */
-static void redirect_phis(LLVMBuilderRef builder, LLVMBasicBlockRef source, LLVMBasicBlockRef target,
-                          LLVMBasicBlockRef empty)
+ * has any. So the source is replaced, while it seems to lead only to those phis, and is put back.
+ */
+static void redirect_phis(LLVMBuilderRef builder, LLVMBasicBlockRef source,
+                          LLVMBasicBlockRef target, LLVMBasicBlockRef empty)
 {
     LLVMValueRef from = LLVMBasicBlockAsValue(source);
     LLVMBasicBlockRef holder = target;

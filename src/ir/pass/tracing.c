@@ -1,15 +1,15 @@
 /* The body that counts and writes records. A block does both at its end, so that the counters and
  * the stream agree wherever the program dies. */
+#include "ir/abi.h"
 #include "ir/pass/body.h"
 #include "ir/pass/emit.h"
-#include "ir/pass/helpers.h"
 
 static bool is_short(const struct word *words, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++)
         if (!is_one_word(&words[i].quantity))
             return false;
-    return count <= SHORT_RECORD_WORDS;
+    return count <= SONDE_IR_SHORT_RECORD_WORDS;
 }
 
 static void emit_record(struct body *body, const struct piece *piece)
@@ -18,20 +18,23 @@ static void emit_record(struct body *body, const struct piece *piece)
     const struct ir_unit_block *block = block_of(body->survey, piece);
     const struct word *words =
         piece->word_count ? &body->survey->words.items[piece->first_word] : NULL;
-    LLVMValueRef tag = number(pass, block_tag(block_number(body->survey, piece), block->counter));
+    LLVMValueRef tag =
+        number(pass, SONDE_IR_TAG(block_number(body->survey, piece), block->counter));
     if (is_short(words, piece->word_count)) {
-        LLVMValueRef arguments[SHORT_RECORD_WORDS + 1] = {tag};
+        char name[] = "sonde_ir_record0";
+        name[sizeof name - 2] += piece->word_count;
+        LLVMValueRef arguments[2 + SONDE_IR_SHORT_RECORD_WORDS] = {pass->unit, tag};
         for (uint32_t i = 0; i < piece->word_count; i++)
-            arguments[i + 1] = emit_quantity(body, &words[i].quantity);
-        emit_call(pass, helper_short_record(pass, piece->word_count), arguments,
-                  piece->word_count + 1);
+            arguments[2 + i] = emit_quantity(body, &words[i].quantity);
+        emit_runtime_call(pass, name, pass->nothing, arguments, 2 + piece->word_count);
         return;
     }
-    LLVMValueRef record = emit_call(pass, helper_reserve(pass), NULL, 0);
+    LLVMValueRef record = emit_reserve(pass);
     for (uint32_t i = 0; i < piece->word_count; i++)
         emit_into_record(body, record, &words[i]);
-    emit_call(pass, helper_finish(pass),
-              VALUES(tag, record, number(pass, record_size(block->word_count))));
+    emit_runtime_call(
+        pass, "sonde_ir_finish", pass->nothing,
+        VALUES(pass->unit, tag, record, number(pass, SONDE_IR_RECORD_BYTES(block->word_count))));
 }
 
 static void trace_piece(struct body *body, const struct piece *piece)
@@ -56,7 +59,7 @@ void instrument_tracing(struct body *body)
     bool is_copy = body->values;
     ARRAY(const struct piece *) loops = {0};
     position_at_start(pass, LLVMGetEntryBasicBlock(body->function));
-    body->counters = emit_call(pass, helper_counters(pass), NULL, 0);
+    body->counters = emit_counters(pass);
     body->frame = emit_word(pass, emit_intrinsic(pass, "llvm.frameaddress", pass->pointer,
                                                  VALUES(LLVMConstNull(pass->i32))));
     ARRAY_EACH (piece, &survey->pieces) {

@@ -19,6 +19,7 @@ static ssize_t channel_receive(int socket, void *message, size_t capacity, int *
 #include "ir/runtime/copies.c"
 #include "ir/runtime/memory.c"
 #include "ir/runtime/process.c"
+#include "ir/runtime/records.c"
 #include "ir/runtime/regions.c"
 #include "ir/runtime/ring.c"
 #include "ir/runtime/segment.c"

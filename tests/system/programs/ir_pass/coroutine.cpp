@@ -2,7 +2,8 @@
 #include <coroutine>
 #include <cstdio>
 
-namespace shapes {
+namespace shapes
+{
 struct Task {
     struct promise_type {
         Task get_return_object()

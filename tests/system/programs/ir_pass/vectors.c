@@ -25,8 +25,8 @@ __attribute__((noinline)) void kernel(void)
 __attribute__((noinline)) void kernel(void)
 {
     __m256i signs = _mm256_cmpgt_epi64(_mm256_set1_epi64x(three), _mm256_setr_epi64x(0, 1, 2, 3));
-    __m256d x = _mm256_mask_i32gather_pd(_mm256_setzero_pd(), data + 10, _mm_setr_epi32(-2, 7, 1, 9),
-                                         (__m256d)signs, 8);
+    __m256d x = _mm256_mask_i32gather_pd(_mm256_setzero_pd(), data + 10,
+                                         _mm_setr_epi32(-2, 7, 1, 9), (__m256d)signs, 8);
     __asm__("" : "+x"(signs)); /* or LLVM would make the next one its own masked store */
     _mm256_maskstore_pd(data + 100, signs, x);
 }

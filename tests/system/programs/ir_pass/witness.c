@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "ir/abi.h"
+#include "ir/runtime/records.c" // NOLINT(bugprone-suspicious-include)
 
 enum { ROOM = 256 }; /* so small that records often wait for more */
 
