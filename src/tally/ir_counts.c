@@ -177,7 +177,8 @@ static bool find_callees(struct ir_counts *counts, const struct profile *profile
         added = added && add_symbol(&symbols, &functions, alias->symbol, alias->function);
     ARRAY_EACH (row, &counts->callees) {
         int32_t number = intern_find(&symbols, row->symbol, strlen(row->symbol));
-        row->function = (size_t)number < functions.count ? functions.items[number] : PROFILE_NONE;
+        bool is_found = added && number >= 0 && functions.items;
+        row->function = is_found ? functions.items[number] : PROFILE_NONE;
         row->is_instrumented |= row->function != PROFILE_NONE;
     }
     intern_free(&symbols);
