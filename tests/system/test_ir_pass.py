@@ -1,10 +1,11 @@
 """`sonde-ir` alone, on programs whose counts and addresses are known."""
+import os
 import re
 import shutil
 
 import pytest
 
-from harness import cpu_has
+from harness import SONDE, cpu_has
 from ir_witness import (ALLOCA, CLANG, NONE, SONDE_IR, SOURCES, VERSION, instrument, link,
                         needs_llvm, observe, run, succeed)
 
@@ -151,6 +152,23 @@ def test_long_blocks_are_cut(work):
     assert sum(block.instruction_count for block in seen.blocks) == 4501
     assert set(seen.runs("main")) == {1} and len(seen.blocks) > 3
     assert len(seen.accesses("main")) == 3000
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_threads_children_and_handlers_lose_no_count(work, level):
+    succeed(work, SONDE, "cc", level, "-pthread", SOURCES / "crowd.c", "-o", "crowd")
+    calls = int(succeed(work, "./crowd", env={**os.environ, "SONDE_OUTPUT": str(work.profile)}))
+    step = work.report().function("step")
+    assert (step["calls"], step["flops"]) == (calls, 2 * calls)
+
+
+def test_the_linker_can_still_drop_what_is_unused(work):
+    (work.path / "unused.c").write_text(
+        "void missing(void); static void f(void) { missing(); } void (*table[])(void) = {f};\n"
+        "void *more = table; int main(void) { return 0; }")
+    sections = ["-O1", "-ffunction-sections", "-fdata-sections"]
+    assert observe(work, work.path / "unused.c", *sections,
+                   libraries=["-Wl,--gc-sections"]).calls() == {"f": 0, "main": 1}
 
 
 NAMES = """

@@ -6,10 +6,25 @@
 #include "ir/pass/helpers.h"
 #include "ir/pass/selection.h"
 
+/* A signal must not come between the load and the store, if its handler may add to the same
+ * counter. Optimised code for x86-64 does both in one instruction anyway. */
+static void emit_add_to(struct body *body, LLVMValueRef counter, LLVMValueRef amount)
+{
+    struct pass *pass = body->pass;
+    if (map_get(&pass->run_by_handlers, body->survey->function) &&
+        (!pass->is_x86 || has_attribute(body->function, LLVMAttributeFunctionIndex, "optnone"))) {
+        LLVMSetVolatile(LLVMBuildAtomicRMW(pass->builder, LLVMAtomicRMWBinOpAdd, counter, amount,
+                                           LLVMAtomicOrderingMonotonic, true),
+                        true);
+        return;
+    }
+    LLVMValueRef old = emit_load(pass, pass->i64, counter, 0);
+    emit_store(pass, LLVMBuildAdd(pass->builder, old, amount, ""), counter, 0);
+}
+
 void emit_counting(struct body *body, uint32_t counter, LLVMValueRef amount)
 {
-    emit_add_to(body->pass, emit_offset(body->pass, body->counters, counter * sizeof(uint64_t)),
-                amount);
+    emit_add_to(body, emit_offset(body->pass, body->counters, counter * sizeof(uint64_t)), amount);
 }
 
 bool never_runs(const struct piece *piece)
@@ -39,7 +54,7 @@ static void emit_choice(struct body *body, LLVMBasicBlockRef surveyed,
         LLVMAddIncoming(offset, &value, &source, 1);
     }
     position_at_start(pass, target);
-    emit_add_to(pass, LLVMBuildGEP2(pass->builder, pass->i8, body->counters, VALUES(offset), ""),
+    emit_add_to(body, LLVMBuildGEP2(pass->builder, pass->i8, body->counters, VALUES(offset), ""),
                 number(pass, 1));
 }
 

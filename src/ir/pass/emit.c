@@ -31,13 +31,6 @@ LLVMValueRef emit_store(struct pass *pass, LLVMValueRef value, LLVMValueRef poin
     return store;
 }
 
-/* On x86-64 this is one instruction, so that a signal cannot come between its parts. */
-void emit_add_to(struct pass *pass, LLVMValueRef counter, LLVMValueRef amount)
-{
-    LLVMValueRef old = emit_load(pass, pass->i64, counter, 0);
-    emit_store(pass, LLVMBuildAdd(pass->builder, old, amount, ""), counter, 0);
-}
-
 LLVMValueRef emit_call(struct pass *pass, LLVMValueRef function, LLVMValueRef *arguments,
                        unsigned count)
 {

@@ -20,7 +20,6 @@ LLVMValueRef emit_offset(struct pass *pass, LLVMValueRef pointer, uint64_t bytes
 LLVMValueRef emit_load(struct pass *pass, LLVMTypeRef type, LLVMValueRef pointer, uint64_t offset);
 LLVMValueRef emit_store(struct pass *pass, LLVMValueRef value, LLVMValueRef pointer,
                         uint64_t offset);
-void emit_add_to(struct pass *pass, LLVMValueRef counter, LLVMValueRef amount);
 
 LLVMValueRef emit_call(struct pass *pass, LLVMValueRef function, LLVMValueRef *arguments,
                        unsigned count);

@@ -91,18 +91,3 @@ void hook_calls(struct pass *pass, LLVMValueRef function)
         }
     }
 }
-
-void hook_signals(struct pass *pass)
-{
-    static const char *const names[][2] = {{"sigaction", "sonde_ir_sigaction"},
-                                           {"signal", "sonde_ir_signal"},
-                                           {"bsd_signal", "sonde_ir_signal"},
-                                           {"sysv_signal", "sonde_ir_sysv_signal"},
-                                           {"__sysv_signal", "sonde_ir_sysv_signal"}};
-    for (size_t i = 0; i < LENGTH_OF(names); i++) {
-        LLVMValueRef theirs = LLVMGetNamedFunction(pass->module, names[i][0]);
-        if (theirs && LLVMIsDeclaration(theirs))
-            LLVMReplaceAllUsesWith(
-                theirs, runtime_function(pass, names[i][1], LLVMGlobalGetValueType(theirs)));
-    }
-}

@@ -6,5 +6,3 @@
 
 /* This replaces instructions, so it comes after all else. */
 void hook_calls(struct pass *pass, LLVMValueRef function);
-/* Has the run time set the module's signal handlers. */
-void hook_signals(struct pass *pass);

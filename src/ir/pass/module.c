@@ -12,6 +12,7 @@
 #include "ir/pass/copy.h"
 #include "ir/pass/hooks.h"
 #include "ir/pass/selection.h"
+#include "ir/pass/signals.h"
 #include "ir/pass/source.h"
 #include "ir/pass/unit.h"
 
@@ -149,6 +150,7 @@ static bool is_done(LLVMModuleRef module)
 static void instrument_functions(struct pass *pass)
 {
     choose_functions(pass);
+    prepare_for_signals(pass);
     EACH_FUNCTION (function, pass->module)
         if (map_get(&pass->chosen, function))
             instrument_function(pass, function);
@@ -158,7 +160,6 @@ static void instrument_functions(struct pass *pass)
             mark(pass, function);
         }
     }
-    hook_signals(pass);
 }
 
 static void add_assembly(LLVMModuleRef module, const char *line)

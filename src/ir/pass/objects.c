@@ -28,31 +28,32 @@ static const struct form {
 };
 
 /* The table of addresses keeps what it lists from the linker's garbage collection. That must not
- * keep code as well, which may call what is not there. */
-static bool leads_to_symbols(LLVMValueRef constant, int *budget)
+ * keep code as well, which may call what is not there. `known` has the answers so far. */
+static bool leads_to_code(struct map *known, LLVMValueRef constant, int depth)
 {
-    if (--*budget < 0)
+    enum { NO = 1, YES, MAX_DEPTH = 64 };
+    if (depth > MAX_DEPTH || LLVMIsABlockAddress(constant) ||
+        (LLVMIsAGlobalValue(constant) &&
+         (!LLVMIsAGlobalVariable(constant) || LLVMIsDeclaration(constant))))
         return true;
-    if (LLVMIsAGlobalValue(constant) &&
-        (!LLVMIsAGlobalVariable(constant) || LLVMIsDeclaration(constant)))
-        return true;
-    if (LLVMIsABlockAddress(constant))
-        return true;
-    for (int i = 0; i < LLVMGetNumOperands(constant); i++)
-        if (leads_to_symbols(LLVMGetOperand(constant, i), budget))
-            return true;
-    return false;
+    if (LLVMGetNumOperands(constant) == 0 || map_get(known, constant))
+        return map_get(known, constant) == YES;
+    map_set(known, constant, NO); /* it may lead back to itself */
+    bool leads = false;
+    for (int i = 0; i < LLVMGetNumOperands(constant) && !leads; i++)
+        leads = leads_to_code(known, LLVMGetOperand(constant, i), depth + 1);
+    map_set(known, constant, leads ? YES : NO);
+    return leads;
 }
 
-static bool can_be_listed(LLVMValueRef global)
+static bool can_be_listed(struct map *known, LLVMValueRef global)
 {
-    int budget = 1 << 16;
     return !LLVMIsDeclaration(global) && !LLVMIsThreadLocal(global) &&
            !has_prefix(symbol_of(global), "llvm.") && !has_prefix(symbol_of(global), "sonde.") &&
            LLVMGetLinkage(global) != LLVMAvailableExternallyLinkage &&
            LLVMGetPointerAddressSpace(LLVMTypeOf(global)) == 0 &&
            !(is_local_symbol(global) && LLVMGetComdat(global)) && !LLVMGetSection(global) &&
-           !leads_to_symbols(global, &budget);
+           !leads_to_code(known, global, 0);
 }
 
 static const char *section_of(LLVMValueRef global)
@@ -64,9 +65,10 @@ static const char *section_of(LLVMValueRef global)
 
 void survey_globals(struct pass *pass)
 {
+    struct map known = {0};
     for (LLVMValueRef global = LLVMGetFirstGlobal(pass->module); global;
          global = LLVMGetNextGlobal(global)) {
-        if (!can_be_listed(global))
+        if (!can_be_listed(&known, global))
             continue;
         struct ir_unit_object object = {
             .bytes = LLVMABISizeOfType(pass->layout, LLVMGlobalGetValueType(global)),
@@ -79,6 +81,7 @@ void survey_globals(struct pass *pass)
         APPEND(&pass->tables.objects, object);
         APPEND(&pass->tables.globals, global);
     }
+    map_free(&known);
 }
 
 static uint32_t add_object(struct survey *survey, LLVMValueRef instruction, uint32_t index,

@@ -42,9 +42,10 @@ struct pass {
     bool is_x86, is_aarch64;
     bool polls;
 
-    struct map chosen;    /* the functions to instrument */
-    struct map numbers;   /* each one's place in the table, plus 1 */
-    struct map printed;   /* the text of instructions that access memory */
+    struct map chosen;          /* the functions to instrument */
+    struct map run_by_handlers; /* those that a signal handler in this module may run */
+    struct map numbers;         /* each one's place in the table, plus 1 */
+    struct map printed;         /* the text of instructions that access memory */
     struct map described; /* the location of each DILocation, plus 1; the text of each DIFile */
     struct tables tables;
 
