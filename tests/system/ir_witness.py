@@ -12,8 +12,8 @@ import pytest
 
 from harness import PROGRAMS, ROOT, SONDE
 
-SONDE_IR = next((path for path in (SONDE.parent / "sonde-ir", SONDE.parent / "../lib/sonde/sonde-ir")
-                 if path.is_file()), None)
+PLACES = [SONDE.parent / "sonde-ir", SONDE.parent / "../lib/sonde/sonde-ir"]
+SONDE_IR = next((path for path in PLACES if path.is_file()), None)
 VERSION = SONDE_IR and subprocess.check_output([SONDE_IR, "--llvm-version"], text=True).strip()
 CLANG = f"clang-{VERSION}"
 needs_llvm = pytest.mark.skipif(not SONDE_IR or not shutil.which(CLANG),

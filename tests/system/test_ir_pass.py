@@ -79,7 +79,8 @@ def test_attributes_that_are_no_longer_true_are_dropped(work):
         assert "memory(" not in re.search(f"attributes {group} = .*", text)[0]
 
 
-@pytest.mark.parametrize("flags", [["-O0"], ["-O2", "-g"], ["-O1", "-Xclang", "-disable-llvm-passes"]])
+@pytest.mark.parametrize("flags", [["-O0"], ["-O2", "-g"],
+                                   ["-O1", "-Xclang", "-disable-llvm-passes"]])
 def test_coroutines_and_exceptions(work, flags):
     seen = observe(work, "coroutine.cpp", "-std=c++20", *flags, libraries=["-lstdc++"])
     assert seen.output == "0 1 2 "

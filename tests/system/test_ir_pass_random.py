@@ -244,7 +244,7 @@ class Loop:
         return name, values
 
     def value(self, bits, depth):
-        choice = self.random.choice(["add", "sub", "mul", "shl", "or", "xor", "sext", "zext", "phi"])
+        choice = self.random.choice("add sub mul shl or xor sext zext phi".split())
         if depth == 0 or choice == "phi" or (bits == 8 and "ext" in choice):
             return self.induction(bits)
         if "ext" in choice:
@@ -268,7 +268,8 @@ class Loop:
 def test_loop_records_give_the_address_of_every_iteration(work):
     generator = random.Random(8)
     loops = {f"loop{number}": Loop(generator) for number in range(300)}
-    calls = (f"call void @{name}(ptr getelementptr (i8, ptr @data, i64 {MIDDLE}))" for name in loops)
+    base = f"ptr getelementptr (i8, ptr @data, i64 {MIDDLE})"
+    calls = (f"call void @{name}({base})" for name in loops)
     (work.path / "loops.ll").write_text("\n".join([
         f"@data = global [{2 * MIDDLE} x i8] zeroinitializer",
         *(loop.text(name) for name, loop in loops.items()),
