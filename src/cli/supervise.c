@@ -111,8 +111,7 @@ static int claim(char path[PATH_MAX], int32_t pid)
     bool was_taken = false;
     int fd = path[0] ? kin_claim(path, pid, &was_taken) : -1;
     if (was_taken)
-        cli_message("another running program writes to the same file, so this one writes to %s",
-                    path);
+        cli_message("another run has the same output, so this one writes to %s", path);
     return fd;
 }
 
@@ -179,13 +178,21 @@ static int prepare_outputs(struct supervision *supervision, struct error *error)
                : 0;
 }
 
+static void release_claims(struct supervision *supervision)
+{
+    for (size_t i = 0; i < CLAIM_COUNT; i++) {
+        if (supervision->claims[i] >= 0)
+            close(supervision->claims[i]);
+        supervision->claims[i] = -1;
+    }
+}
+
 static int conclude(struct supervision *supervision, struct error *error)
 {
     const char *profile = supervision->result.profile_path;
     int result = instrumented_serve(&supervision->instrumented, error);
-    for (size_t i = 0; i < CLAIM_COUNT; i++)
-        if (supervision->claims[i] >= 0)
-            close(supervision->claims[i]);
+    if (supervision->instrumented.waiting_fd < 0)
+        release_claims(supervision); /* the program may be started again at any moment */
     if (result || supervision->instrumented.is_refused)
         return result;
     if (instrumented_store(&supervision->instrumented, error) ||
@@ -223,6 +230,7 @@ static int lead_run(struct supervision *supervision)
     }
     send_welcome(supervision, instrumented->welcome);
     int result = conclude(supervision, &error);
+    release_claims(supervision);
     byfl_run_close(&supervision->byfl);
     if (result && instrumented->waiting_fd < 0)
         cli_fail(IR_FAILED, &error);

@@ -7,7 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
+
+#include "profile/reader.h"
 
 /* Of /proc/PID/stat, from 1. */
 enum { STATE_FIELD = 3, PARENT_FIELD, FLAGS_FIELD = 9, THREADS_FIELD = 20, START_FIELD = 22 };
@@ -120,22 +123,60 @@ static bool name_claim(const char *path, struct sockaddr_un *address, socklen_t 
     return true;
 }
 
+static double seconds_on(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+/* Whether the process, or an ancestor, was there when the profile was written, and is in it. */
+static bool has_outlived(const struct profile *profile, double age, int32_t pid)
+{
+    double ticks = (seconds_on(CLOCK_BOOTTIME) - age) * (double)sysconf(_SC_CLK_TCK);
+    for (struct kin_process process; pid > 0 && kin_describe(pid, &process); pid = process.parent)
+        ARRAY_EACH (row, &profile->processes)
+            if (row->pid == pid && (double)process.start <= ticks + 1 &&
+                (row->ending == PROFILE_RUNNING || row->ending == PROFILE_EXEC))
+                return true;
+    return false;
+}
+
+static bool is_profile_of_kin(const char *path, int32_t pid)
+{
+    struct stat status;
+    struct profile_reader *reader = NULL;
+    struct error none_there;
+    bool is_kin = stat(path, &status) == 0 &&
+                  profile_reader_open(path, &reader, &none_there) == 0 &&
+                  has_outlived(profile_reader_profile(reader),
+                               seconds_on(CLOCK_REALTIME) - (double)status.st_mtim.tv_sec -
+                                   (double)status.st_mtim.tv_nsec * 1e-9,
+                               pid);
+    profile_reader_close(reader);
+    return is_kin;
+}
+
+static bool take_claim(int claim, const struct sockaddr_un *address, socklen_t size)
+{
+    for (int attempt = 0; attempt < CLAIM_ATTEMPTS; attempt++) {
+        if (bind(claim, (const struct sockaddr *)address, size) == 0 || errno != EADDRINUSE)
+            return true;
+        usleep(CLAIM_PAUSE_MICROSECONDS);
+    }
+    return false;
+}
+
 int kin_claim(char path[PATH_MAX], int32_t pid, bool *was_taken)
 {
     struct sockaddr_un address;
     socklen_t size;
-    *was_taken = false;
     int claim =
         name_claim(path, &address, &size) ? socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0) : -1;
-    for (int attempt = 0; claim >= 0 && attempt < CLAIM_ATTEMPTS; attempt++) {
-        usleep(attempt ? CLAIM_PAUSE_MICROSECONDS : 0);
-        if (bind(claim, (struct sockaddr *)&address, size) == 0 || errno != EADDRINUSE)
-            return claim;
-    }
-    if (claim >= 0) {
-        close(claim);
-        snprintf(path + strlen(path), PATH_MAX - strlen(path), ".%" PRId32, pid);
-        *was_taken = true;
-    }
+    *was_taken = claim >= 0 && (!take_claim(claim, &address, size) || is_profile_of_kin(path, pid));
+    if (!*was_taken)
+        return claim;
+    close(claim);
+    snprintf(path + strlen(path), PATH_MAX - strlen(path), ".%" PRId32, pid);
     return -1;
 }

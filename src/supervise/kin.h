@@ -26,5 +26,6 @@ bool kin_terms_agree(const char offered[PATH_MAX], const char own[PATH_MAX]);
 bool kin_join(int32_t pid, int32_t rank, struct ir_welcome *welcome);
 
 /* Tells other supervisors that `path` is taken, until the returned descriptor is closed; that is -1
- * if there is nothing to close. If it is taken already, `path` gets ".PID" added. */
+ * if there is nothing to close. If it is taken already, or is the profile of a run that the process
+ * has outlived, `path` gets ".PID" added. */
 int kin_claim(char path[PATH_MAX], int32_t pid, bool *was_taken);

@@ -68,7 +68,8 @@ static void start_lap(struct thread *thread, struct sonde_ir_ring ring)
     stream_send(MESSAGE_TURN, thread, &turn, sizeof turn, "");
 }
 
-/* Once the ring is full, the thread sleeps until half of it is free. */
+/* Once the ring is full, the thread sleeps until half of it is free. A program that is to stop
+ * after its slice must not get ahead at all, since a few records of loops may be its whole run. */
 void ring_make_room(struct thread *thread)
 {
     char *origin = origin_of(thread);
@@ -82,6 +83,8 @@ void ring_make_room(struct thread *thread)
     if (thread->lap_start + end + UNUSED_END_BYTES > thread->head->read.position + bytes)
         stream_wait(&thread->head->read, thread->lap_start + start - bytes / 2);
     thread->ring->limit = origin + end;
+    if (runtime.orders.stops_program && !runtime.orders.slice_entry)
+        stream_wait(&thread->head->read, thread->published);
 }
 
 /* The iterations that a loop has completed come before the handler. */

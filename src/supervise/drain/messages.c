@@ -70,11 +70,14 @@ void messages_free(struct message_reader *reader)
 
 void messages_ask_for_turns(const struct message_reader *reader)
 {
-    ARRAY_EACH (ring, &reader->rings)
+    ARRAY_EACH (ring, &reader->rings) {
+        if (ring->head && reader->is_instrumented)
+            ring->head->ir_limit = 0;
         for (size_t at = 0; ring->head && at < ring->bytes; at += RING_GRANULE)
             atomic_store_explicit(
                 &ring->head->is_open[(uint8_t)((RING_ORIGIN + at) / RING_GRANULE)], false,
                 memory_order_relaxed);
+    }
 }
 
 void messages_open_gates(const struct message_reader *reader)
