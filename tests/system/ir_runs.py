@@ -48,4 +48,11 @@ def count(work, *command, options="", **settings):
 
 
 def flops_by(report, view, key):
-    return {row[key]: row["flops"] for row in report[view] if row["flops"]}
+    return {row[key]: row["flops"] for row in report[view] if row["flops"] and row[key]}
+
+
+def check_stream(work):
+    """If the run was to have analyses, they have seen all that was counted."""
+    if {"--working-set", "--call-paths", "--objects", "--all"} & set(
+            work.report("--by", "functions")["runs"][0]["options"]):
+        work.check_stream_is_whole()

@@ -14,8 +14,8 @@ import sys
 import pytest
 
 from harness import ROOT, SONDE, TIMEOUT, Workspace
-from ir_runs import (SOURCES, count, environment, flops_by, instrument, launch, needs_llvm,
-                     shared_program)
+from ir_runs import (SOURCES, check_stream, count, environment, flops_by, instrument, launch,
+                     needs_llvm, shared_program)
 
 pytestmark = needs_llvm
 lives = shared_program("lives.c")
@@ -45,7 +45,7 @@ def test_the_profile_is_there_when_the_program_has_exited(work, lives, how, stat
     assert family(report) == [(None, "exited", status, flops)]
     assert report["runs"][0]["command"] == [str(lives), "ends", how]
     assert report["runs"][0]["notes"] == []
-    work.check_stream_is_whole()
+    check_stream(work)
 
 
 @pytest.mark.parametrize("whom, number, options", [
@@ -57,7 +57,7 @@ def test_a_killed_program_leaves_its_profile(work, lives, whom, number, options)
     ((_, ending, status, flops),) = family(work.report())
     assert (ending, flops) == ("killed", 1)
     assert status in (number, 0, None)  # older kernels forget it once the parent has waited
-    work.check_stream_is_whole()
+    check_stream(work)
 
 
 @pytest.mark.parametrize("adopts_orphans", [False, True])
@@ -111,7 +111,7 @@ def test_short_lived_threads_are_exact_to_their_last_destructor(work, lives, thr
     count(work, lives, "threads", threads, options=options)
     rows = work.report("--by", "threads", "--top", "10000")["threads"]
     assert sorted(row["flops"] for row in rows) == [0] + [7 + 3] * threads
-    work.check_stream_is_whole()
+    check_stream(work)
 
 
 @both_ways
@@ -120,7 +120,7 @@ def test_children_are_counted_apart_and_inherit_regions(work, lives, options):
     assert family(report) == [(None, "exited", 0, 4001), (0, "exited", 6, 20),
                               (1, "exited", 7, 300)]
     assert flops_by(report, "regions", "name") == {"family": 4321}
-    work.check_stream_is_whole()
+    check_stream(work)
 
 
 @pytest.mark.parametrize("how, expected", [
@@ -133,7 +133,7 @@ def test_one_file_holds_the_programs_that_are_started(work, lives, how, expected
     assert [(parent, ending, flops) for parent, ending, _, flops in family(report)] == expected
     assert flops_by(report, "regions", "name") == {"starter": report["totals"]["flops"]}
     assert [path.name for path in work.path.iterdir()] == [work.profile.name]
-    work.check_stream_is_whole()
+    check_stream(work)
 
 
 def test_a_failed_exec_goes_on_and_another_program_is_not_counted(work, lives):
@@ -224,9 +224,9 @@ def test_regions(work, lives, options):
     report = count(work, lives, "regions", options=options)
     assert report["totals"]["flops"] == 10361
     assert {row["name"]: (row["entries"], row["flops"]) for row in report["regions"]} == {
-        "outer": (3, 360), "inner": (3, 300)}
+        None: (None, 10001), "outer": (3, 360), "inner": (3, 300)}
     assert any('"never begun" was ended' in note for note in report["notes"])
-    work.check_stream_is_whole()
+    check_stream(work)
 
 
 @pytest.mark.parametrize("options, flops", [
@@ -234,13 +234,13 @@ def test_regions(work, lives, options):
     ("--include-module lives", 10361)])
 def test_what_to_count(work, lives, options, flops):
     assert count(work, lives, "regions", options=f"{TRACED} {options}")["totals"]["flops"] == flops
-    work.check_stream_is_whole()
+    check_stream(work)
 
 
 @pytest.mark.skipif(not shutil.which("flang-new-19"), reason="needs flang")
 def test_regions_in_fortran(work):
     module = instrument(work, ROOT / "include" / "sonde" / "region.f90", "-c", output="region.o")
-    report = count(work, instrument(work, "marked.f90", module))
+    report = count(work, instrument(work, "marked.f90", module, "-O0"))
     assert flops_by(report, "regions", "name") == {"solve": 100}
 
 
@@ -264,7 +264,7 @@ def test_one_run_time_however_the_program_is_linked(work, parts, link):
         report = count(work, program, options=options)
         assert family(report) == [(None, "exited", 0, 4321)]
         assert flops_by(report, "regions", "name") == {"plain": 300}
-        work.check_stream_is_whole()
+        check_stream(work)
     assert len(report["modules"]) == (2 if link == "shared" else 1)
 
 
@@ -273,7 +273,7 @@ def test_libraries_come_and_go(work, parts):
     report = count(work, loader, parts / "one.so", parts / "two.so", options="--call-paths")
     assert flops_by(report, "modules", "module") == {str(parts / "one.so"): 3 * 321,
                                                      str(parts / "two.so"): 3 * 321}
-    work.check_stream_is_whole()
+    check_stream(work)
 
 
 def test_libraries_in_a_host_that_is_not_instrumented(work, parts):

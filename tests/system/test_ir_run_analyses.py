@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from ir_runs import SOURCES, count, flops_by, instrument, needs_llvm, shared_program
+from ir_runs import SOURCES, check_stream, count, flops_by, instrument, needs_llvm, shared_program
 
 pytestmark = needs_llvm
 memory = shared_program("memory.c")
@@ -28,7 +28,7 @@ def flops_by_path(report):
 
 def test_all_analyses(work, memory):
     report = count(work, memory, options="--all")
-    work.check_stream_is_whole()
+    check_stream(work)
     assert len(report["analyses"]) == 8
     walk = report.function("walk")
     assert (walk["calls"], walk["loads"], walk["stores"], walk["unique_bytes"]) == (
@@ -39,7 +39,7 @@ def test_all_analyses(work, memory):
 
     objects = {(row["kind"], row["name"]): row for row in report["objects"]["list"]}
     assert objects["global", "table"]["stores"] == 3 * N
-    heap = objects["heap", "main"]
+    (heap,) = [row for row in report["objects"]["list"] if row["kind"] == "heap" and row["loads"]]
     assert (heap["allocator"], heap["line"], heap["loads"], heap["bytes_allocated"]) == (
         "aligned_alloc", line_of("memory.c", "/* heap */"), 3 * N, 8 * N)
     assert (objects["tag", "large"]["stores"], objects["tag", "large"]["bytes_stored"]) == (
@@ -84,7 +84,7 @@ def test_signals_spoil_no_record(work):
     stores = {row["name"]: row["stores"] for row in work.report()["objects"]["list"]}
     assert (stores["cells"], stores["marks"]) == (int(result.stdout), 170)
     assert not any("unknown" in name or "no object" in name for name in stores)
-    work.check_stream_is_whole()
+    check_stream(work)
 
 
 def test_slices(work, lives):
@@ -115,8 +115,10 @@ def check_kernels(work, *command):
     assert sum(row["flops"] for row in report["call_paths"]["paths"]) == 5015
     objects = {row["name"]: row for row in report["objects"]["list"]}
     assert (objects["a"]["bytes_stored"], objects["b"]["bytes_loaded"]) == (2 * 8024, 2 * 8024)
+    assert report.function("thinned")["unique_bytes"] == 1003 * 4 + 335 * 8
+    assert objects["c"]["bytes_stored"] == 335 * 8
     assert report.function("gathered")["unique_bytes"] == 1003 * (8 + 8 + 4)
-    work.check_stream_is_whole()
+    check_stream(work)
     assert flops_by(count(work, *command), "functions", "name") == KERNEL_FLOPS
     return report
 

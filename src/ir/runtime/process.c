@@ -44,6 +44,16 @@ void visit_end(const struct visit *visit)
     errno = visit->saved_errno;
 }
 
+void visit_pause(void)
+{
+    pthread_mutex_unlock(&visitor_lock);
+}
+
+void visit_go_on(void)
+{
+    pthread_mutex_lock(&visitor_lock);
+}
+
 void say(const char *format, ...)
 {
     static char line[PATH_MAX] = "sonde: ";

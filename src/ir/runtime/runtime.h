@@ -94,6 +94,8 @@ struct thread {
     /* If there is an event stream. */
     struct ring_head *head;
     uint64_t ring_bytes, lap_start, published;
+    void *stack;
+    size_t stack_bytes;
     uint32_t signal_depth;
     bool has_category;
     char category[MAX_CATEGORY_BYTES + 1];
@@ -141,6 +143,9 @@ struct visit {
 /* False, and no visit, if the thread is on one already. */
 INTERNAL bool visit_begin(struct visit *visit);
 INTERNAL void visit_end(const struct visit *visit);
+/* Between these two, other threads may visit. */
+INTERNAL void visit_pause(void);
+INTERNAL void visit_go_on(void);
 INTERNAL void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 INTERNAL _Noreturn void give_up(const char *message);
 INTERNAL void process_start(const struct sonde_ir_unit *first);

@@ -40,19 +40,26 @@ static void bury_ended_threads(void)
     count_after_search = thread_count;
 }
 
-static void tell_stack(void)
+/* This calls malloc, which may be the program's, and wait for a thread that wants to visit. */
+static void find_stack(struct thread *thread)
 {
     pthread_attr_t attributes;
-    void *start;
-    size_t bytes;
-    if (!runtime.orders.wants_notices || !pthread_attr_getstack ||
-        pthread_getattr_np(pthread_self(), &attributes))
+    if (!runtime.orders.wants_notices || !pthread_attr_getstack)
         return;
-    pthread_attr_getstack(&attributes, &start, &bytes);
-    pthread_attr_destroy(&attributes);
-    stream_tell_notice(
-        (struct message_notice){.kind = NOTICE_STACK, .address = (uintptr_t)start, .bytes = bytes},
-        "");
+    visit_pause();
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &thread->stack, &thread->stack_bytes);
+        pthread_attr_destroy(&attributes);
+    }
+    visit_go_on();
+}
+
+static void tell_stack(const struct thread *thread)
+{
+    stream_tell_notice((struct message_notice){.kind = NOTICE_STACK,
+                                               .address = (uintptr_t)thread->stack,
+                                               .bytes = thread->stack_bytes},
+                       "");
 }
 
 /* A thread that has memory already gets the new at the same addresses. */
@@ -65,7 +72,6 @@ static void start_thread(struct thread *thread)
     if (thread_count <= ALWAYS_SEARCHED_THREADS || thread_count >= 2 * count_after_search)
         bury_ended_threads();
     ring_open(thread, thread_count <= LARGE_RING_THREADS);
-    tell_stack();
 }
 
 struct thread *thread_present(void)
@@ -77,6 +83,8 @@ struct thread *thread_present(void)
     runtime.threads = thread;
     thread_count++;
     start_thread(thread);
+    find_stack(thread);
+    tell_stack(thread);
     return thread;
 }
 
@@ -110,6 +118,7 @@ void threads_start_afresh(void)
         own.thread->has_category = false;
         shares_forget(own.thread);
         start_thread(own.thread);
+        tell_stack(own.thread);
     }
     thread_present();
     tell_units();

@@ -1,4 +1,4 @@
-/* With n = 1003: axpy does 2n flops, gathered 2n, and sum n. */
+/* With n = 1003: axpy does 2n flops, gathered 2n, and sum n. thinned stores 335 elements. */
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -8,7 +8,7 @@
 
 enum { N = 1003 };
 
-double a[N], b[N];
+double a[N], b[N], c[N];
 int order[N];
 
 __attribute__((noinline)) void axpy(double *restrict y, const double *restrict x, int n)
@@ -19,9 +19,17 @@ __attribute__((noinline)) void axpy(double *restrict y, const double *restrict x
 
 __attribute__((noinline)) void gathered(double *restrict y, const double *restrict x, int n)
 {
-#pragma clang loop vectorize(enable) vectorize_predicate(enable)
+#pragma clang loop vectorize(enable)
     for (int i = 0; i < n; i++)
         y[i] = 3 * x[order[i]] + 1;
+}
+
+__attribute__((noinline)) void thinned(double *restrict y, int n)
+{
+#pragma clang loop vectorize(enable)
+    for (int i = 0; i < n; i++)
+        if (order[i] % 3 == 0)
+            y[i] = 1;
 }
 
 __attribute__((noinline)) double sum(const double *x, int n)
@@ -50,6 +58,7 @@ int main(int argc, char **argv)
     sonde_region_begin("axpy");
     axpy(a, b, n);
     sonde_region_end("axpy");
+    thinned(c, n);
     pthread_create(&thread, NULL, in_thread, &n);
     pthread_join(thread, NULL);
     if (fork() == 0)
