@@ -46,6 +46,7 @@ def test_all_analyses(work, memory):
         2, 300100)
     (clear,) = [row for row in report["call_paths"]["paths"] if row["function"] == "clear"]
     assert (clear["calls"], clear["stores"], clear["bytes_stored"]) == (2, 2, 300100)
+    assert report["cache"]["operations"] == report["totals"]["loads"] + report["totals"]["stores"]
     for name in ("html", "callgrind", "text", "byfl-text"):
         assert work.sonde("report", "--format", name, work.profile).returncode == 0
 

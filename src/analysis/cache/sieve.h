@@ -31,8 +31,8 @@ struct cache_probes {
 typedef uint64_t cache_picks[CACHE_BATCH_ROOM / 64];
 
 struct cache_sieve_code {
-    /* Adds accesses from `at` up to `end`, or to the first that is odd: has holes, is non-temporal
-     * or leaves its line. Returns where it stopped. */
+    /* Adds accesses from `at` up to `end`, or to the first that is odd: has holes, is non-temporal,
+     * continues another or leaves its line. Returns where it stopped. */
     size_t (*add_accesses)(struct cache_sieve *sieve, const struct trace_stretch *stretch,
                            size_t at, size_t end);
     void (*add_iterations)(struct cache_sieve *sieve, const struct cache_probes *probes,
@@ -46,7 +46,7 @@ extern const struct cache_sieve_code cache_portable_sieve;
 const struct cache_sieve_code *cache_vector_sieve(void);
 
 /* Either flag makes an access seem larger than any line. */
-enum { CACHE_ODD_SIZE = SHAPE_SIZE | SHAPE_NON_TEMPORAL | SHAPE_HOLES };
+enum { CACHE_ODD_SIZE = SHAPE_SIZE | SHAPE_NON_TEMPORAL | SHAPE_HOLES | SHAPE_CONTINUED };
 
 /* For each candidate, the key that was its group's latest. */
 static inline void cache_sieve_exchange(struct cache_sieve *sieve, uint64_t *before)

@@ -14,6 +14,10 @@ void cache_count_lines(struct cache_model *model, uint32_t site, uint32_t shape,
     uint64_t further = ((cache_bypasses(shape) ? 0 : lines) - 1) * times;
     oddities->further_lines += further;
     model->totals.accesses += further;
+    if (shape & SHAPE_CONTINUED) { /* all its lines are further ones of an earlier operation */
+        model->operations.items[site] -= times;
+        oddities->further_lines += times;
+    }
     if (lines > ((shape_size(shape) - 1) >> model->line_bits) + 1)
         oddities->misaligned += times;
     if (cache_bypasses(shape)) {

@@ -148,7 +148,7 @@ static int store_traffic(const struct objects *objects, const struct outcome *ou
     const struct traffic *traffic = &objects->traffic;
     for (size_t i = 0; i < traffic->capacity; i++) {
         const struct traffic_pair *pair = &traffic->pairs[i];
-        if (!pair->accesses)
+        if (!pair->accesses && !pair->bytes)
             continue;
         const struct trace_site *site = &objects->context.code->sites[traffic_site(pair)];
         const uint64_t *by_depth = traffic->misses[i].by_depth;

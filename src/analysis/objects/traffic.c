@@ -189,7 +189,7 @@ static void count_accesses(const struct trace_stretch *stretch, size_t first, si
     uint64_t origin = stretch->origin;
     for (size_t i = first; i < end; i++) {
         struct traffic_pair *pair = found[i];
-        pair->accesses++;
+        pair->accesses += !(shapes[i] & SHAPE_CONTINUED);
         pair->bytes += shape_size(shapes[i]);
         pair->last_time = origin + times[i];
     }

@@ -41,9 +41,10 @@ int main(void)
         raise(SIGUSR1);
     long sweeps = 0;
     for (int asked = 0; handled < SIGNALS + JUMPS; sweeps++) {
-        if (asked < handled)
-            setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 20 + handled}, NULL);
-        asked = handled;
+        if (asked < handled) {
+            asked = handled;
+            setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 20 + asked}, NULL);
+        }
         sweep();
     }
     printf("%ld\n", sweeps * 2 * CELLS);
