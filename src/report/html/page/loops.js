@@ -5,13 +5,22 @@ let loopsTable = null;
 const loopPanel = withAttributes(make('div.card'), {id: 'loop', tabindex: -1});
 
 /**
+ * @param {Row} row
+ * @returns {string} As its verdict names it, which may be where a library's loop was inlined.
+ */
+function loopPlace(row) {
+    const detail = detailedLoops[row.id - 1]?.detail;
+    return row.file ? (detail ? word(detail.place) : placeOf(row)) : row.address;
+}
+
+/**
  * @param {Table} table
  * @returns {Array<?Shown>}
  */
 function loopColumns(table) {
     return [
         column(table, 'id', '#'),
-        {...PLACE_COLUMN, value: row => placeOf(row) ?? row.address},
+        {...PLACE_COLUMN, value: loopPlace},
         column(table, 'function'),
         workColumn(table),
         report.loops.roofs
@@ -175,7 +184,7 @@ function loopRelatives(row) {
     if (!row.parent && !inner.length) return null;
     return make(
         'p.relatives',
-        row.parent && ['Inside loop ', link(row.parent), ' '],
+        row.parent && ['Inside loop ', link(row.parent), inner.length > 0 && '. '],
         inner.length > 0 && [
             'Its figures leave out the loops inside it: ',
             ...inner.map(each => link(each.id)),
@@ -192,6 +201,8 @@ function loopDetail(loop) {
     return [
         row.sentence && make('p', `${row.sentence}.`),
         ...adviceAndCaveats(row),
+        row.frames.length > 1 &&
+            make('p.relatives', 'At ', row.frames.map(placeOf).join(', inlined at '), '.'),
         loopCalls(row),
         loopRegion(row),
         loopFacts(row),
@@ -232,7 +243,7 @@ function showLoop(id) {
             make(
                 'h3.title',
                 `Loop ${id}:`,
-                make('bdi', placeOf(row) ?? row.address),
+                make('bdi', loopPlace(row)),
                 make('bdi.function', row.function),
                 boundBadge(row.bound),
             ),

@@ -88,6 +88,7 @@ function rooflineDatasets(points) {
         peaks = peaksFor(points);
     const {left, right} = rooflineRange(points),
         top = peaks[0][1];
+    const inkOf = level => (level === NO_LEVEL ? colour('ink') : seriesColour(level));
     const names = [
         ...levels.map(([name, rate]) => `${name} ${scaled(rate, 'B/s')}`),
         'no accesses',
@@ -98,8 +99,10 @@ function rooflineDatasets(points) {
             data: points
                 .filter(point => point.level === level)
                 .map(point => ({...point, x: Math.min(point.x, right)})),
-            backgroundColor: level === NO_LEVEL ? colour('ink') : seriesColour(level),
-            borderColor: colour('card'),
+            /* Translucent, since two levels often move the same bytes. */
+            backgroundColor: `${inkOf(level)}40`,
+            borderColor: inkOf(level),
+            borderWidth: 1.5,
             pointStyle: LEVEL_SHAPES[level],
             pointRadius: ({raw}) => 4.5 + 3 * Math.sqrt(raw?.loop.detail.share ?? 0),
             pointHoverRadius: 10,
@@ -153,7 +156,7 @@ function drawRooflineLabels({ctx, scales: {x, y}, chartArea}, points) {
                 other.left < at.right,
         );
     for (const loop of new Set(points.map(point => point.loop))) {
-        const place = placeOf(loop.row) ?? loop.row.function;
+        const place = loop.row.file ? loopPlace(loop.row) : loop.row.function;
         const name = `#${loop.row.id} ${shortened(place, LONGEST_LABEL)}`;
         const last = x.getPixelForValue(
             Math.min(x.max, Math.max(...rooflinePoints(loop).map(point => point.x))),
