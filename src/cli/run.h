@@ -4,7 +4,7 @@
 #include "cli/run_job.h"
 #include "supervise/supervise.h"
 
-enum { RUN_GOES_ON = -1 };
+enum { RUN_GOES_ON = -1, RUN_FAILED = 125 };
 
 struct run {
     struct supervise_options options;
@@ -16,7 +16,7 @@ struct run {
 
 void run_begin(struct run *run);
 /* Stops at the first word that is no option. Returns RUN_GOES_ON, or an exit status after a
- * message. */
+ * message. (run_options.c) */
 int run_take_options(struct run *run, int argc, char **argv);
 void run_warn_of_shared_output(const struct run *run);
 /* On standard error, if the profile is a regular file. */
