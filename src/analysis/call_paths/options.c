@@ -22,7 +22,7 @@ static int take_footprint(void *settings, const char *text, struct error *error)
 
 const struct analysis_option call_paths_options[] = {
     {"max-paths", "N", "paths that are told apart in a process [1,000,000]", take_max_paths},
-    {"path-blocks", NULL, "keep every counter by path, for --format byfl [off]", take_blocks},
+    {"path-blocks", NULL, "keep every counter by path, for Byfl's tables [off]", take_blocks},
     {"path-footprint", NULL, "and each path's unique bytes [off]", take_footprint},
     {0},
 };

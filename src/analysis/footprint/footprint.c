@@ -165,7 +165,7 @@ static int take_sites(void *settings, const char *text, struct error *error)
 }
 
 static const struct analysis_option options[] = {
-    {"footprint-sites", NULL, "also by access site, for --format byfl [off]", take_sites},
+    {"footprint-sites", NULL, "also by access site, for Byfl's tables [off]", take_sites},
     {0},
 };
 

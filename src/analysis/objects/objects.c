@@ -214,8 +214,7 @@ static unsigned further_needs(const void *settings)
 }
 
 static const struct analysis_option options[] = {
-    {"object-records", NULL, "also keep Byfl's records, for --format byfl [off]",
-     take_records_option},
+    {"object-records", NULL, "also keep the records of Byfl's table [off]", take_records_option},
     {0},
 };
 

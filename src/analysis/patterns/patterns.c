@@ -246,7 +246,7 @@ static const struct analysis_option options[] = {
     {"pattern-sites", "N", "keep the indices of the N busiest sites of each kind [10]",
      take_site_limit},
     {"pattern-indices", "N", "keep up to N indices of each [1048576]", take_index_limit},
-    {"word-strides", NULL, "also count strides in the bins of --format byfl [off]",
+    {"word-strides", NULL, "also count strides in the bins of Byfl's tables [off]",
      take_word_strides},
     {0},
 };
