@@ -243,6 +243,12 @@ def test_marks_notes_and_failures_are_shown(page, kernels, work):
     assert "exited with status 1" in page.text("header")
 
 
+def test_a_run_that_counted_nothing(page, work):
+    work.run("/bin/true", options=("--all", "--region-function", "absent"))
+    show(page, work)
+    assert page.text("#verdicts").split() == "Hot loops No loop is hot.".split()
+
+
 def test_missing_and_changed_sources(page, work):
     source = work.path / "kernels.c"
     shutil.copy(KERNELS, source)

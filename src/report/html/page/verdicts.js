@@ -110,6 +110,7 @@ function predictionRemarks(shown) {
     const prediction = fieldsOf('prediction');
     if (!report.loops.roofs)
         return [make('p.remark', 'LLVM IR has no cycles, so no time is predicted.')];
+    if (!prediction.predicted_seconds) return [];
     const outside = prediction.outside_loops_share;
     const others =
         1 -
@@ -138,7 +139,7 @@ function verdictList() {
         return [
             make(
                 'p.absent',
-                "Loops need the instructions' encodings, which the trace lacks; ",
+                'The trace lacks instructions, or their encodings; ',
                 make('code', 'sonde analyze --binary'),
                 ' can supply them.',
             ),
