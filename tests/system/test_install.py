@@ -141,6 +141,16 @@ def test_compiling(work, tree):
     check_compiling(work, tree)
 
 
+@WITH_LLVM
+def test_the_run_times_source_is_whole(work, made):
+    """It is compiled when a program is linked for another target."""
+    if not shutil.which("aarch64-linux-gnu-gcc"):
+        pytest.skip("needs the cross compiler for AArch64")
+    output_of(made["deb"] / "bin" / "sonde", "cc", "--target=aarch64-linux-gnu",
+              WORKLOADS / "spmv.c", "-o", work.path / "spmv")
+    assert "sonde_ir_" in output_of("aarch64-linux-gnu-nm", work.path / "spmv")
+
+
 def packages_in(deb, field):
     return set(re.findall(r"(?:^|, )([^ ,\n]+)", output_of("dpkg-deb", "--field", deb, field)))
 
