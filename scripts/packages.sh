@@ -65,9 +65,11 @@ need_packages() {
         return 1
     fi
     echo "Installing with apt-get: ${missing[*]}" >&2
-    as_root apt-get update -qq >&2 &&
-        as_root env DEBIAN_FRONTEND=noninteractive \
-            apt-get install -qq --yes --no-install-recommends "${missing[@]}" >/dev/null
+    as_root apt-get update -qq >&2 || return
+    apt-get install --simulate --no-install-recommends "${missing[@]}" 2>/dev/null |
+        sed -n 's/^Remv \([^ ]*\).*/Removing \1, which conflicts with them/p' >&2 || true
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq --yes --no-install-recommends "${missing[@]}" >/dev/null
 }
 
 # Installs the given version of LLVM for `sonde cc`. Fails, quietly, where apt offers none.
