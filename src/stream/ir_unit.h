@@ -111,8 +111,7 @@ struct ir_unit_block {
     uint32_t first_site, site_count;
     uint32_t callee;     /* text: the symbol that it calls; empty if indirect, or if no call */
     uint16_t word_count; /* of its record (ir/abi.h) */
-    uint16_t frame_word; /* has the frame's address; or 0. It is there in a function's first block,
-                          * after a call, and in a block that ends in a call or leaves. */
+    uint16_t frame_word; /* has the frame's address, in a first block or after a call; or 0 */
     uint8_t end, flags;
     uint8_t unused[2];
 };

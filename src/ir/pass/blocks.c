@@ -69,15 +69,13 @@ static void end_piece(struct survey *survey, LLVMValueRef last, enum ir_block_en
 {
     struct piece *piece = open_piece(survey);
     struct ir_unit_block *block = block_of(survey, piece);
-    bool calls = end == IR_END_CALL || end == IR_END_TAIL_CALL || end == IR_END_INVOKE;
     piece->last = last;
     block->end = end;
-    if (calls) {
+    if (end == IR_END_CALL || end == IR_END_TAIL_CALL || end == IR_END_INVOKE) {
         block->callee = unit_text(survey->pass, callee_symbol(last));
         survey_allocator(survey, last);
     }
-    if (calls || end == IR_END_RETURN || end == IR_END_OTHER || piece == survey->pieces.items ||
-        block->flags & IR_BLOCK_AFTER_CALL)
+    if (piece == survey->pieces.items || block->flags & IR_BLOCK_AFTER_CALL)
         block->frame_word = survey_word(survey, (struct quantity){.kind = QUANTITY_FRAME});
 }
 
