@@ -298,6 +298,10 @@ extern int sonde_ir_prctl(int option, unsigned long request, unsigned long name,
 
 SONDE_INLINE int sonde_ask_run_time(int request, const char *name, const struct sonde_range *range)
 {
+#ifndef __SONDE_IR__
+    if (!sonde_ir_prctl)
+        return 0;
+#endif
     return sonde_ir_prctl(SONDE_PRCTL, SONDE_CAST(unsigned long, request), SONDE_ADDRESS(name),
                           ~0UL, SONDE_ADDRESS(range)) == 0;
 }
@@ -309,10 +313,8 @@ SONDE_LOCAL int sonde_probe(void)
     if (!sonde_ask(SONDE_ASK_PROBE, NULL)) {
         const char *pattern = sonde_secure_getenv("SONDE_REGION_LOG");
         mode = pattern && *pattern ? SONDE_MODE_TIMED : SONDE_MODE_IDLE;
-#ifndef __SONDE_IR__
-        if (sonde_ir_prctl && sonde_ask_run_time(SONDE_ASK_PROBE, NULL, NULL))
+        if (sonde_ask_run_time(SONDE_ASK_PROBE, NULL, NULL))
             mode = SONDE_MODE_RUN_TIME;
-#endif
     }
     if (mode == SONDE_MODE_TIMED)
         pthread_atfork(NULL, NULL, sonde_forget_parent);

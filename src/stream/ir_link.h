@@ -4,12 +4,17 @@
  * welcome. From then on it acts as an engine does: see channel.h, segment.h and rings.h. */
 #pragma once
 
+#include <stddef.h>
+
 #include "stream/channel.h"
 #include "stream/rings.h"
 
 /* Programs keep the run time that they were linked with, so raise this with any change to this file
  * or to those three. */
 enum { IR_LINK_VERSION = 1 };
+_Static_assert(sizeof(struct request) == 4144 && offsetof(struct rings_header, life) == 648 &&
+                   RECORD_IR_UNIT == 20 && MESSAGE_IR_UNIT == 9,
+               "a change of these needs a new IR_LINK_VERSION");
 
 #define IR_SUPERVISOR_COMMAND "supervise"
 /* Set for the supervisor alone, lest an instrumented library in it start another. */

@@ -42,11 +42,10 @@ bool kin_describe(int32_t pid, struct kin_process *process)
     return true;
 }
 
-static uint64_t mixed(uint64_t hash, const void *bytes, size_t size)
+static uint64_t mixed(uint64_t hash, uint64_t value)
 {
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3;
-    return hash;
+    hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+    return hash ^ hash >> 29;
 }
 
 /* Containers may share their sockets, but not their process ids. */
@@ -54,8 +53,7 @@ static uint64_t name_for(int32_t pid, uint64_t start)
 {
     struct stat space = {0};
     stat("/proc/self/ns/pid", &space);
-    const uint64_t parts[] = {IR_LINK_VERSION, space.st_ino, pid, start};
-    return mixed(0, parts, sizeof parts);
+    return mixed(mixed(mixed(mixed(0, IR_LINK_VERSION), space.st_ino), pid), start);
 }
 
 uint64_t kin_run_name(int32_t pid)
@@ -117,8 +115,10 @@ static bool name_claim(const char *path, struct sockaddr_un *address, socklen_t 
     snprintf(folder, sizeof folder, "%s", path);
     if ((stat(path, &status) == 0 && !S_ISREG(status.st_mode)) || stat(dirname(folder), &status))
         return false;
-    const uint64_t parts[] = {geteuid(), status.st_dev, status.st_ino};
-    struct channel_key key = {.name = mixed(mixed(0, parts, sizeof parts), name, strlen(name))};
+    struct channel_key key = {.name =
+                                  mixed(mixed(mixed(0, geteuid()), status.st_dev), status.st_ino)};
+    for (; *name; name++)
+        key.name = mixed(key.name, (uint8_t)*name);
     *size = channel_address(&key, address);
     return true;
 }

@@ -86,10 +86,11 @@ static int add_to_module(struct server *server, const char *path, struct parcel 
     if (!symbols_extent(modules_symbols(server->modules, answer->module), &answer->start,
                         &answer->end))
         answer->start = answer->end = 0;
-    return units_add(units, &parcel->unit, parcel->globals, parcel->head.bias) &&
-                   remember(&server->harvest, place, units_find(units, place.offset))
-               ? 0
-               : error_no_memory(error);
+    struct unit unit = parcel->unit;
+    bool is_added = units_add(units, &unit, parcel->globals, parcel->head.bias) &&
+                    remember(&server->harvest, place, units_find(units, place.offset));
+    parcel->unit = unit; /* empty if it was taken over */
+    return is_added ? 0 : error_no_memory(error);
 }
 
 static int take(struct instrumented *run, const char *path, struct parcel *parcel,

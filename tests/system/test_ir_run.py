@@ -149,8 +149,8 @@ def test_a_program_that_is_given_another_output_has_its_own_run(work, lives):
 
 
 def test_two_runs_never_write_one_file(work, lives):
-    result = launch(work, lives, "starts", "fork", "/usr/bin/env", "SONDE_OPTIONS=-q --reuse", lives,
-                    "adds", 300)
+    result = launch(work, lives, "starts", "fork", "/usr/bin/env", "SONDE_OPTIONS=-q --reuse",
+                    lives, "adds", 300)
     (other,) = re.findall(r"so this one writes to (.*)\n", result.stderr)
     assert work.report()["totals"]["flops"] == 21
     assert work.report(profile=other)["totals"]["flops"] == 300

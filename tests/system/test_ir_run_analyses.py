@@ -130,9 +130,9 @@ def test_kernels_on_this_machine(work):
 
 @pytest.mark.skipif(not shutil.which("qemu-aarch64") or not shutil.which("aarch64-linux-gnu-gcc"),
                     reason="needs qemu-user and a cross compiler")
-@pytest.mark.parametrize("flags, vector_bytes", [(["-march=armv8-a"], [16]),
-                                                 (["-march=armv8-a+sve", "-static"], [16, 64, 256])],
-                         ids=["neon", "sve"])
+@pytest.mark.parametrize("flags, vector_bytes", [
+    (["-march=armv8-a"], [16]), (["-march=armv8-a+sve", "-static"], [16, 64, 256])],
+    ids=["neon", "sve"])
 def test_kernels_on_aarch64(work, flags, vector_bytes):
     program = instrument(work, "kernels.c", "-O2", "--target=aarch64-linux-gnu", *flags)
     for size in vector_bytes:
