@@ -66,7 +66,7 @@ static const struct place *entry_of(const struct linker *linker, struct place un
     for (int steps = 0; symbol >= 0 && steps <= 2; steps++) {
         struct key key = widened((struct key){symbol, unit}, steps);
         int32_t number = intern_find(&linker->keys, &key, sizeof key);
-        if ((size_t)number < linker->entries.count)
+        if (number >= 0 && linker->entries.items)
             return intern_key(&linker->map->places, linker->entries.items[number], NULL);
     }
     return NULL;
@@ -139,7 +139,7 @@ static bool add_alias(struct aliaser *aliaser, const struct known_unit *known, u
     uint64_t head = unit_function_address(&known->unit, known->heads[function]);
     int32_t number = intern_find(&aliaser->addresses, &head, sizeof head);
     const char *symbol = unit_text(&known->unit, name);
-    if ((size_t)number >= aliaser->rows.count)
+    if (number < 0 || !aliaser->rows.items)
         return true;
     int32_t row = aliaser->rows.items[number];
     if (strcmp(aliaser->profile->functions.items[row].symbol, symbol) == 0)
