@@ -6,7 +6,7 @@ build_packages=(
     libarchive-dev libdeflate-dev libdw-dev libelf-dev libhwloc-dev libjansson-dev libsqlite3-dev
     libjs-chart.js libyaml-dev libzstd-dev libzydis-dev zlib1g-dev
 )
-# For `sonde cc`. Debian lets only one version of libomp be installed, so the tests use this one too.
+# For `sonde cc`. Debian lets only one version of libomp be installed, so the tests use it too.
 llvm_version=19
 openmp_packages=("clang-$llvm_version" "libomp-$llvm_version-dev")
 lint_packages=(clang-format clang-tidy flake8 libcmocka-dev mypy shellcheck "${openmp_packages[@]}")

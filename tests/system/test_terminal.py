@@ -21,7 +21,8 @@ JOBS = {
     "merge": (["-o", "x.sonde", PROFILE], True),
     "diff": ([PROFILE, PROFILE], False),
     "loop": (["--arch", "SKX", "--verbose", "loop.s"], False),
-    "calibrate": (["--threads", "1", "-o", "machine.yml"], True),
+    # None, since it warns if the machine is busy.
+    "calibrate": (["--threads", "1", "-o", "machine.yml"], None),
     "selftest": ([], False),
     "cc": (["-c", WORKLOADS / "triad.c"], False),
     "c++": (["-c", "-xc++", "/dev/null"], False),
@@ -70,7 +71,7 @@ def test_only_lines_of_text_elsewhere(work, job):
     result = work.sonde(job, *arguments, errors=None, env={**os.environ, "TERM": "xterm-256color"})
     assert result.returncode == 0, result.stderr
     assert not re.search(rb"[\x00-\x08\x0b-\x1f]", result.stdout + result.stderr)
-    assert bool(result.stderr) == has_summary
+    assert has_summary in (None, bool(result.stderr))
 
 
 @pytest.mark.parametrize("job", ["cc"], indirect=True)
