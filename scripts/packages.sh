@@ -21,6 +21,7 @@ system_test_packages=(
     nodejs:node openmpi-bin perl procps python3-numpy python3-pytest python3-pytest-xdist
     libc6-arm64-cross python3-yaml sqlite3 valgrind zstd "${openmp_packages[@]}"
     dpkg-dev git man-db patchelf qemu-user
+    "flang-$llvm_version" gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 )
 packaging_packages=(dpkg-dev patchelf)
 fuzz_packages=(clang libclang-rt-dev lz4 python3 zstd)
