@@ -22,15 +22,16 @@ struct part {
 struct open_block {
     uint64_t resume;   /* the address at which it goes on */
     size_t first_part; /* the last of its parts is a run, not units */
+    uint32_t tag;      /* the thread's, at that run */
 };
 
 struct thread_state {
     TABLE(struct open_block) blocks;
     TABLE(struct part) parts;
     size_t block_count, part_count;
-    uint64_t early_units;     /* of the first instruction of the step to come */
-    uint32_t branch;          /* the top block ended in this one's branch; plus one, or 0 */
-    uint32_t tag, branch_tag; /* plus one, or 0 */
+    uint64_t early_units; /* of the first instruction of the step to come */
+    uint32_t branch;      /* the top block ended in this one's branch; plus one, or 0 */
+    uint32_t tag;         /* plus one, or 0 */
 };
 
 struct block_rows {
@@ -51,8 +52,9 @@ struct destination {
 
 static bool count_top_block(struct destination to, struct thread_state *thread, bool is_taken)
 {
-    uint32_t tag = thread->branch ? thread->branch_tag : thread->tag;
-    size_t first = thread->blocks.items[--thread->block_count].first_part, end = thread->part_count;
+    struct open_block block = thread->blocks.items[--thread->block_count];
+    uint32_t tag = block.tag;
+    size_t first = block.first_part, end = thread->part_count;
     bool has_memory = true;
     thread->part_count = first;
     thread->branch = 0;
@@ -90,7 +92,8 @@ static bool open_block(struct block_rows *rows, struct thread_state *thread, uin
             return count_down_to(own_destination(rows), thread, depth);
     if (!table_reserve(rows->context.budget, &thread->blocks, thread->block_count + 1))
         return false;
-    thread->blocks.items[thread->block_count++] = (struct open_block){0, thread->part_count};
+    thread->blocks.items[thread->block_count++] =
+        (struct open_block){.first_part = thread->part_count};
     return true;
 }
 
@@ -103,9 +106,9 @@ static void add_part(struct thread_state *thread, uint32_t piece, uint64_t amoun
 static bool close_step(struct block_rows *rows, struct thread_state *thread, uint32_t number)
 {
     const struct trace_block *block = &rows->context.code->blocks[number];
+    thread->blocks.items[thread->block_count - 1].tag = thread->tag;
     if (block->flow == FLOW_BRANCH) {
         thread->branch = number + 1;
-        thread->branch_tag = thread->tag;
         return true;
     }
     if (block->flow != FLOW_NEXT &&

@@ -153,7 +153,8 @@ TEST(a_follower_brings_its_leader_and_all_brings_all)
                              strcmp(all_analyses[at]->name, "cache") == 0);
     assert_int_equal(choice_take_named(&choice, "all", NULL, &error), 0);
     for (int at = 0; all_analyses[at]; at++)
-        assert_non_null(choice.settings[at]);
+        assert_int_equal(choice.settings[at] != NULL,
+                         strcmp(all_analyses[at]->name, "block-rows") != 0);
     choice_free(&choice);
 }
 

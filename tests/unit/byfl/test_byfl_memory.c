@@ -56,8 +56,9 @@ static int64_t depth_in(const touch_list *stack, uint64_t line, uint64_t set_mas
 
 static void remove_at(touch_list *stack, size_t place)
 {
-    memmove(&stack->items[place], &stack->items[place + 1],
-            (--stack->count - place) * sizeof *stack->items);
+    for (; place + 1 < stack->count; place++)
+        stack->items[place] = stack->items[place + 1];
+    stack->count--;
 }
 
 static int64_t move_to_top(touch_list *stack, struct touch touch)
@@ -146,7 +147,7 @@ static void sweep_naively(const touch_list *touches, depth_table hits)
             int64_t all = depth_in(shared, touch->line, (1 << bits) - 1, &place);
             if (own >= 0)
                 hits[bits][own][0]++;
-            if (all >= 0) {
+            if (all >= 0 && shared->items) {
                 hits[bits][all][1]++;
                 hits[bits][all][2] += shared->items[place].thread != touch->thread;
             }
