@@ -89,6 +89,8 @@ int cc_instrument(struct cc_build *build, const char *input, const char *output,
     words_format(&command, "--supervisor=%s", build->parts.sonde);
     words_format(&command, "--stamp=%s",
                  byfl_describe_build(request->is_byfl, &request->byfl).text);
+    if (word_begins(output, build->workshop.folder))
+        words_add(&command, "--temporary");
     if (strips_debug)
         words_add(&command, "--strip-debug");
     if (request->is_byfl)

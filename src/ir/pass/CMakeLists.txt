@@ -19,6 +19,7 @@ target_link_options(sonde-ir PRIVATE LINKER:--as-needed,--gc-sections)
 if(archives AND NOT is_missing)
     target_include_directories(sonde-ir SYSTEM PRIVATE
         $<TARGET_PROPERTY:LLVM::C,INTERFACE_INCLUDE_DIRECTORIES>)
+    target_link_options(sonde-ir PRIVATE -no-pie) # or all their tables are relocated at each start
     target_link_libraries(sonde-ir PRIVATE ${archives} z zstd ${SONDE_DEMANGLER} m)
 else()
     target_link_libraries(sonde-ir PRIVATE LLVM::C)

@@ -17,6 +17,7 @@ static const char usage[] =
     "Options:\n"
     "  -o, --output FILE      write bitcode there\n"
     "  -S, --text             write text instead\n"
+    "      --temporary        write it in place, and do not wait for the disk\n"
     "      --supervisor PATH  where the program will find `sonde`\n"
     "      --byfl             mark the module for Byfl's outputs\n"
     "      --option WORD      record a -bf-* option\n"
@@ -31,7 +32,7 @@ static const char usage[] =
 struct command {
     struct pass_options pass;
     const char *input, *output;
-    bool writes_text, only_checks;
+    bool writes_text, is_temporary, only_checks;
 };
 
 static _Noreturn void refuse_usage(void)
@@ -48,6 +49,9 @@ static void take_option(struct command *command, int letter)
         break;
     case 'S':
         command->writes_text = true;
+        break;
+    case 'T':
+        command->is_temporary = true;
         break;
     case 'p':
         command->pass.supervisor = optarg;
@@ -94,6 +98,7 @@ static void parse_command(int argc, char **argv, struct command *command)
         {"include", required_argument, NULL, 'i'},
         {"exclude", required_argument, NULL, 'e'},
         {"strip-debug", no_argument, NULL, 's'},
+        {"temporary", no_argument, NULL, 'T'},
         {"check", no_argument, NULL, 'c'},
         {"llvm-version", no_argument, NULL, 'v'},
         {"help", no_argument, NULL, 'h'},
@@ -106,11 +111,13 @@ static void parse_command(int argc, char **argv, struct command *command)
     command->input = argv[optind];
 }
 
-static void write_bytes(const char *path, const char *bytes, size_t size)
+static void write_bytes(const struct command *command, const char *bytes, size_t size)
 {
-    if (strcmp(path, "-") == 0) {
-        if (fwrite(bytes, 1, size, stdout) != size || fflush(stdout) != 0)
-            fail("cannot write to standard output: %s", strerror(errno));
+    const char *path = command->output;
+    if (strcmp(path, "-") == 0 || command->is_temporary) {
+        FILE *stream = strcmp(path, "-") == 0 ? stdout : fopen(path, "we");
+        if (!stream || fwrite(bytes, 1, size, stream) != size || fclose(stream) != 0)
+            fail("cannot write '%s': %s", path, strerror(errno));
         return;
     }
     struct output_file *file;
@@ -128,10 +135,10 @@ static void write_module(const struct command *command, LLVMModuleRef module)
 {
     if (command->writes_text) {
         const char *text = LLVMPrintModuleToString(module);
-        write_bytes(command->output, text, strlen(text));
+        write_bytes(command, text, strlen(text));
     } else {
         LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(module);
-        write_bytes(command->output, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
+        write_bytes(command, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
     }
 }
 
