@@ -164,6 +164,8 @@ static void conclude_level(const struct trial *trial, size_t team, enum machine_
 {
     const struct calibrate_best *best = trial->levels[level];
     double bandwidth = fmax(best[JOB_READ].first, 2 * best[JOB_UPDATE].first);
+    if (level == MACHINE_L1) /* Loads and stores have ports of their own, so their peaks add up. */
+        bandwidth = best[JOB_READ].first + best[JOB_UPDATE].first;
     set_figure(&store->bandwidth, team, bandwidth * speed);
     set_figure(&store->latency, team, trial->threads / best[JOB_CHASE].first);
     if (level == MACHINE_L1) /* The core's model times its loads and stores. */

@@ -19,9 +19,10 @@ struct counter_term {
 
 struct facts {
     enum isa_flow flow;
-    uint32_t length; /* in bytes */
-    uint16_t opcode; /* not stable between builds, so store its name */
-    bool is_unknown; /* IR that may do more than its terms say */
+    uint32_t length;  /* in bytes */
+    uint16_t opcode;  /* not stable between builds, so store its name */
+    bool is_unknown;  /* IR that may do more than its terms say */
+    bool is_repeated; /* a string instruction with `rep`, whose units are its elements */
     uint8_t term_count;
     /* No counter appears twice. The two counters of conditional branches follow from `flow`, and
      * the engine measures GROUP_ROUTINES, so in machine code those have no terms. */

@@ -14,6 +14,7 @@ bool facts_decode(const uint8_t *bytes, size_t size, struct facts *facts)
     terms_begin(facts, x86_flow(&instruction));
     facts->opcode = x86_opcode(&instruction);
     facts->length = instruction.decoded.length;
+    facts->is_repeated = x86_activity(&instruction).kind == X86_REPEATED;
     x86_add_accesses(&instruction, facts);
     struct work work = x86_work(&instruction);
     terms_add_work(facts, &work);

@@ -70,6 +70,7 @@ static size_t add_file(struct grid *grid, const struct content *content,
     if (file)
         source_file_open(&source, file, content->options->source_dir);
     size_t at = first;
+    bool is_shown = false;
     for (; at < lines->count && lines->items[at].file == number; at++) {
         const struct loop_line *line = &lines->items[at];
         if (lines->count > MOST_ROWS &&
@@ -79,9 +80,10 @@ static size_t add_file(struct grid *grid, const struct content *content,
         grid_cell(grid, file ? figure_format("%.40s:%d", basename(file->path), line->line).text
                              : "(no line)");
         grid_cell(grid, (source.stream ? source_file_line(&source, line->line) : NULL) ?: "");
-        if (file && at == first)
-            warn_of_source(grid, &source);
+        is_shown = true;
     }
+    if (file && is_shown)
+        warn_of_source(grid, &source);
     if (file)
         source_file_close(&source);
     return at;
@@ -138,6 +140,16 @@ static void add_site(struct grid *grid, const struct shown_loop *loop,
     grid_cell(grid, site->object ?: "");
 }
 
+/* Whether the verdict divides misses between L3 and memory otherwise than --cache did. */
+static bool has_other_last_level(const struct content *content,
+                                 const struct judge_evidence *evidence)
+{
+    uint64_t misses = 0;
+    for (size_t i = 0; i < evidence->site_count; i++)
+        misses += evidence->sites[i].misses[MACHINE_L2];
+    return misses && content->loops->machine.levels[MACHINE_L3].bytes;
+}
+
 static bool put_sites(const struct content *content, const struct shown_loop *loop, FILE *out)
 {
     const struct judge_evidence *evidence = &loop->evidence;
@@ -157,6 +169,9 @@ static bool put_sites(const struct content *content, const struct shown_loop *lo
         }
     }
     note_rest(&grid, evidence->site_count - shown + MOST_ROWS);
+    if (has_other_last_level(content, evidence))
+        grid_remark(&grid,
+                    "(Misses of --cache's model. The verdict has those of the machine's L3.)");
     return finish(content, &grid, out);
 }
 

@@ -1,5 +1,6 @@
 /* Gathers each body's evidence, has it judged, and ranks the bodies. */
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "report/loops/private.h"
@@ -53,6 +54,24 @@ static void add_flops(struct judge_evidence *evidence, const uint64_t *counts)
         counts[COUNTER_FLOPS_SINGLE] + counts[COUNTER_FLOPS_HALF] + counts[COUNTER_FLOPS_BFLOAT16];
 }
 
+static void add_strings(const struct loop_forest *forest, struct shown_loop *loop)
+{
+    const struct tally *tally = forest->graph.tally;
+    for (size_t i = 0; i < loop->body->piece_count; i++) {
+        const struct flow_piece *piece = loop_body_piece(forest, loop->body, i);
+        size_t first = flow_first_instruction(&forest->graph, piece);
+        for (size_t at = first; at < first + piece->count; at++) {
+            if (!code_facts(&tally->code, at)->is_repeated)
+                continue;
+            struct counters counters = {0};
+            tally_add_instruction(tally, at, &counters);
+            uint64_t stored = counters.values[COUNTER_BYTES_STORED];
+            loop->evidence.string_bytes += stored;
+            loop->evidence.string_steps += stored ? 0 : counters.values[COUNTER_LOADS];
+        }
+    }
+}
+
 static void add_counts(const struct shown_loops *loops, struct shown_loop *loop)
 {
     const struct loop_body *body = loop->body;
@@ -72,6 +91,7 @@ static void add_counts(const struct shown_loops *loops, struct shown_loop *loop)
         .threads = 1,
     };
     add_flops(&loop->evidence, counters.values);
+    add_strings(&loops->forest, loop);
 }
 
 static void add_paths(const struct shown_loops *loops, struct shown_loop *loop)
@@ -225,6 +245,11 @@ void shown_loops_free(struct shown_loops *loops)
     free(loops);
 }
 
+static bool is_dynamic_loader(const char *module)
+{
+    return fnmatch("ld-*.so*", basename(module), 0) == 0;
+}
+
 void shown_loop_explain(const struct shown_loops *loops, const struct shown_loop *loop,
                         struct judge_words *words)
 {
@@ -234,6 +259,12 @@ void shown_loop_explain(const struct shown_loops *loops, const struct shown_loop
                  "%s: part of the %s run-time, whose waiting is left out of the predicted time",
                  loop->evidence.place, loop->work == WORK_MPI ? "MPI" : "OpenMP");
         words->advice_count = 0;
+    } else if (is_dynamic_loader(loop->module)) {
+        words->advice_count = 0;
+        words->caveat_count = 1;
+        words->caveats[0] = (struct judge_remark){
+            "start_up", "This is the dynamic loader, whose work does not grow with the input. Use "
+                        "a longer run, or count only a region."};
     }
 }
 
@@ -241,6 +272,8 @@ const char *shown_loops_assumption(const struct shown_loops *loops)
 {
     if (!loops->uarch)
         return NULL;
+    if (!loops->has_traffic && (loops->has_cache || loops->has_reuse))
+        return "The analyses saw little or none of this code, so every access is taken to hit L1.";
     if (!loops->has_traffic)
         return "Every access is taken to hit L1, so no loop can be found bound by memory. Run with "
                "--cache --patterns --objects to learn which are, and by what data.";

@@ -47,7 +47,7 @@ struct shown_loop {
     size_t path_count;
     double path_coverage; /* their part of its instructions; the rest is taken to be like them */
 
-    bool is_traffic_scaled; /* the analyses saw more or less of it than the counters did */
+    double analysed_share; /* of its accesses, if `evidence.is_scaled`; it may exceed 1 */
     uint64_t pattern_accesses[PATTERN_CLASSES];
     const struct loop_object *objects; /* by falling bytes */
     size_t object_count;
@@ -72,8 +72,9 @@ struct shown_loops {
 
     double seconds;       /* the predicted time of the program's own work */
     double outside_share; /* of code in no loop */
-    bool has_traffic, has_cache, has_patterns, has_objects; /* which analyses had a part */
-    ARRAY(struct timed_region) regions;                     /* like the content's region names */
+    bool has_traffic;
+    bool has_cache, has_reuse, has_patterns, has_objects; /* which analyses had a part */
+    ARRAY(struct timed_region) regions;                   /* like the content's region names */
 
     /* What the above points into. */
     ARRAY(struct judge_site) sites;

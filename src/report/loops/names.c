@@ -8,14 +8,16 @@
 
 enum { NAME_WIDTH = 40 };
 
-/* "libsqlite3.so.0.8.6+0xfc0b0" becomes "libsqlite3+0xfc0b0". */
+/* "libsqlite3.so.0.8.6+0xfc0b0" becomes "libsqlite3+0xfc0b0", and Python's "_fft.cpython-311.so"
+ * becomes "_fft". */
 static void drop_library_suffix(char *name)
 {
-    const char *so = strstr(name, ".so");
+    char *so = strstr(name, ".so");
     if (!so || !strchr(".+", so[strlen(".so")]) || strchr(name, ' '))
         return;
     const char *offset = strstr(so, "+0x") ?: "";
-    memmove(strchr(name, '.'), offset, strlen(offset) + 1);
+    memmove(memmem(name, so - name, ".cpython-", strlen(".cpython-")) ?: so, offset,
+            strlen(offset) + 1);
 }
 
 const char *loops_short_name(const struct content *content, const char *name, profile_strings *kept)

@@ -9,6 +9,9 @@
 #include "report/patterns/sites.h"
 #include "report/reuse/results.h"
 
+/* The first accesses of a slice all miss, so a few must not stand for many. */
+enum { LEAST_SAMPLE = 10000, MOST_STRETCH = 10 };
+
 struct site {
     int32_t body;
     size_t number; /* among the curves */
@@ -194,14 +197,17 @@ static void scale(uint64_t *counts, size_t count, double factor)
         counts[i] = (uint64_t)fmin(round((double)counts[i] * factor), 0x1p63);
 }
 
-/* What to multiply an analysis's counts by; 0 if it never saw the body's accesses. */
+/* What to multiply an analysis's counts by; 0 if it saw too few of the body's accesses. */
 static double factor_for(struct shown_loop *loop, bool matches, uint64_t seen)
 {
     double counted = (double)loop->evidence.loads + (double)loop->evidence.stores;
     if (matches || counted == (double)seen)
         return 1;
-    loop->is_traffic_scaled |= seen > 0;
-    return seen ? counted / (double)seen : 0;
+    if (!seen || (seen < LEAST_SAMPLE && counted > MOST_STRETCH * (double)seen))
+        return 0;
+    loop->evidence.is_scaled = true;
+    loop->analysed_share = (double)seen / (counted ?: 1);
+    return counted / (double)seen;
 }
 
 static void add_cache(const struct join *join, struct shown_loop *loop, double factor)
@@ -323,6 +329,7 @@ int loops_join_analyses(const struct content *content, struct shown_loops *loops
     if (join.reuse && (!join.reuse->sizes || join.reuse->setting.accesses != REUSE_BOTH))
         join.reuse = NULL;
     loops->has_cache = join.cache;
+    loops->has_reuse = join.reuse;
     loops->has_objects = join.objects;
     loops->has_patterns = section_coverage(content, &patterns_section);
     int result = read_findings(&join, error);

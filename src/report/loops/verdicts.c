@@ -30,10 +30,12 @@ bool loops_put_target(const struct content *content, FILE *out)
                                loops->machine_text) &&
            loops_put_paragraph(content, "  Core     ", out, "%s, %s (%s)", loops->uarch->name,
                                loops->uarch->title, loops->arch_source) &&
-           loops_put_paragraph(content, "  Time     ", out, "%s predicted, without system calls%s",
-                               figure_seconds(loops->seconds).text,
-                               tally_has_runtime(&content->tally) ? " or waiting in MPI and OpenMP"
-                                                                  : "") &&
+           loops_put_paragraph(
+               content, "  Time     ", out,
+               "%s predicted%s, without system calls%s or mispredicted branches",
+               figure_seconds(loops->seconds).text,
+               filter_is_empty(&content->options->filter) ? "" : " for what the filters select",
+               tally_has_runtime(&content->tally) ? ", waiting in MPI and OpenMP" : "") &&
            (!assumption || loops_put_paragraph(content, "  Caveat   ", out, "%s", assumption));
 }
 
@@ -51,8 +53,9 @@ static bool put_counts(const struct content *content, const struct shown_loop *l
     struct figure trips =
         figure_format(evidence->entries > 1 ? " (%s an entry)" : "",
                       figure_ratio((double)evidence->iterations / (double)evidence->entries).text);
-    struct figure threads = figure_format(evidence->threads >= 1.05 ? ", on %s threads" : "",
-                                          figure_ratio(evidence->threads).text);
+    struct figure threads = figure_format(
+        evidence->threads >= 1.05 ? ", on %s %s" : "", figure_ratio(evidence->threads).text,
+        content->profile->runs.count > 1 ? "threads or ranks" : "threads");
     return function && module &&
            loops_put_paragraph(
                content, FACT, out, "In %s: %s %s%s of %s instructions%s.",
@@ -118,6 +121,34 @@ static bool put_callee(const struct content *content, const struct shown_loop *l
                        body->callee_calls == body->calls ? "to" : "most often to", name);
 }
 
+/* The code that makes more than half of the calls of the function; or NULL. */
+static const struct shown_loop *find_main_caller(const struct shown_loops *loops, int32_t function)
+{
+    const struct flow_graph *graph = &loops->forest.graph;
+    const struct flow_node *busiest = NULL;
+    uint64_t calls = 0;
+    ARRAY_EACH (node, &graph->nodes) {
+        if (node->callee != function)
+            continue;
+        calls += node->callee_calls;
+        busiest = busiest && busiest->callee_calls >= node->callee_calls ? busiest : node;
+    }
+    return busiest && busiest->callee_calls > calls / 2
+               ? loops_at_node(loops, (int32_t)(busiest - graph->nodes.items))
+               : NULL;
+}
+
+/* A loop in a library is mended where it is called. */
+static bool put_caller(const struct content *content, const struct shown_loop *loop, FILE *out)
+{
+    if (loop->share < hot_share || !strstr(basename(loop->module), ".so"))
+        return true;
+    const struct shown_loop *caller = find_main_caller(content->loops, loop->body->function);
+    return !caller || caller->module == loop->module || caller->work != WORK_OWN ||
+           loops_put_paragraph(content, FACT, out, "Called most often from %s.",
+                               caller->evidence.place);
+}
+
 static bool put_native(const struct content *content, const struct shown_loop *loop,
                        profile_strings *names, FILE *out)
 {
@@ -151,11 +182,17 @@ static bool put_remarks(const struct content *content, const char *label,
 
 static bool put_doubt(const struct content *content, const struct shown_loop *loop, FILE *out)
 {
+    if (loop->evidence.is_scaled && loop->analysed_share < 1)
+        return loops_put_paragraph(
+            content, FACT, out,
+            "Caveat: Its misses are scaled from the %s of its accesses that were analysed. A slice "
+            "starts with empty caches, so a short one has too many.",
+            figure_percent(loop->analysed_share).text);
     const char *doubt = NULL;
-    if (loop->is_traffic_scaled)
+    if (loop->evidence.is_scaled)
         doubt = "Its misses are scaled from the accesses that were analysed.";
     else if (!loop->verdict.knows_traffic && content->loops->has_traffic)
-        doubt = "The analyses did not see it, so its accesses are taken to hit L1.";
+        doubt = "The analyses saw little or none of it, so its accesses are taken to hit L1.";
     return !doubt || loops_put_paragraph(content, FACT, out, "Caveat: %s", doubt);
 }
 
@@ -173,8 +210,8 @@ bool loops_put_verdict(const struct content *content, const struct shown_loop *l
                             words.sentence) &&
         put_counts(content, loop, &names, out) &&
         (!loop->is_judged || (put_time(content, loop, out) && put_roofline(content, loop, out))) &&
-        put_callee(content, loop, &names, out) && put_native(content, loop, &names, out) &&
-        put_doubt(content, loop, out) &&
+        put_callee(content, loop, &names, out) && put_caller(content, loop, out) &&
+        put_native(content, loop, &names, out) && put_doubt(content, loop, out) &&
         put_remarks(content, "Caveat", words.caveats, words.caveat_count, out) &&
         put_remarks(content, "Advice", words.advice, words.advice_count, out);
     profile_strings_free(&names);
@@ -195,13 +232,25 @@ static const struct shown_loop *find_calling_loop(const struct shown_loops *loop
     return NULL;
 }
 
+/* What bounds a wrapper of a system call is in the kernel. */
+static struct figure describe_bound(const struct shown_loops *loops, const struct shown_loop *code)
+{
+    struct counters counters;
+    loop_body_counters(&loops->forest, code->body, &counters);
+    if (counters.values[COUNTER_SYSTEM_CALLS] > code->body->iterations / 2)
+        return figure_format("its system calls are not timed");
+    return figure_format("bound: %s", code->verdict.knows_bound
+                                          ? judge_bound_names[code->verdict.bound]
+                                          : "unknown");
+}
+
 static bool put_function(const struct content *content, const struct shown_loop *code, FILE *out)
 {
     const struct shown_loop *caller = find_calling_loop(content->loops, code->body);
     return loops_put_paragraph(
         content, figure_format("%10s ", figure_percent(code->share).text).text, out,
-        "%s (bound: %s), in %s call%s%s%s", code->evidence.place,
-        code->path_count ? judge_bound_names[code->verdict.bound] : "unknown",
+        "%s (%s), in %s call%s%s%s", code->evidence.place,
+        describe_bound(content->loops, code).text,
         figure_scaled((double)code->body->iterations, "").text,
         code->body->iterations == 1 ? "" : "s",
         caller ? figure_format(", most from loop %zu, ", caller->number).text : "",
@@ -249,15 +298,21 @@ static bool put_verdicts(const struct content *content, size_t top, FILE *out)
     bool is_brief = !content->options->top, written = loops_put_target(content, out);
     top = is_brief && !content->options->views.count ? USUAL_VERDICTS : top;
     size_t shown = 0;
+    bool lacks_lines = false;
     for (; written && shown < top && shown < list->count; shown++) {
         const struct shown_loop *loop = list->items[shown];
         if (!loop_is_timed(loop) || (is_brief && loop->share < hot_share))
             break;
         fputc('\n', out);
         written = loops_put_verdict(content, loop, out);
+        lacks_lines |= !loop->file;
     }
     fputc('\n', out);
-    return written && put_rest(content, shown, out) && put_outside(content, out);
+    return written && put_rest(content, shown, out) && put_outside(content, out) &&
+           (!lacks_lines ||
+            section_put_text(content, out,
+                             "For lines in place of addresses, build with -g or install the "
+                             "library's debug symbols, and run again."));
 }
 
 const struct view view_verdicts = {

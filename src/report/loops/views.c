@@ -51,7 +51,8 @@ static const char *callee_of(const struct content *content, const struct shown_l
 
 static const char *bound_of(const struct shown_loop *loop)
 {
-    return loop->is_judged && loop->path_count ? judge_bound_names[loop->verdict.bound] : NULL;
+    return loop->is_judged && loop->verdict.knows_bound ? judge_bound_names[loop->verdict.bound]
+                                                        : NULL;
 }
 
 static void row_frames(struct row *row, const struct profile *profile,
@@ -124,7 +125,7 @@ static void row_traffic(struct row *row, const struct content *content,
 {
     const struct judge_verdict *verdict = &loop->verdict;
     row_text(row, !verdict->knows_traffic ? NULL : loop->evidence.cache_count ? "cache" : "reuse");
-    row_count(row, loop->is_traffic_scaled);
+    row_count(row, loop->evidence.is_scaled);
     row_count_if(row, !content->tally.lacks[COUNTER_BYTES_LOADED],
                  loop->evidence.bytes_loaded + loop->evidence.bytes_stored);
     for (enum machine_level level = MACHINE_L2; level < MACHINE_LEVELS; level++)

@@ -14,7 +14,7 @@ static bool is_core_bound(const struct judge_subject *subject, enum prediction_l
 {
     const struct judge_case *loop = &subject->loop;
     return subject->level == MACHINE_L1 && loop->limit == limit && loop->evidence->core.runs &&
-           loop->seconds >= WORTHWHILE * loop->data_seconds;
+           !judge_is_string_bound(loop) && loop->seconds >= WORTHWHILE * loop->data_seconds;
 }
 
 /* Whether the loop would gain enough if its costliest kind of miss went away. */
@@ -59,18 +59,23 @@ static void advise_on_chain(const struct judge_subject *subject, struct judge_wo
                "variable, or declare the pointers restrict.");
 }
 
+static const char *divider_advice(const char *instruction)
+{
+    if (strstr(instruction, "sqrt"))
+        return "Take fewer square roots: compare squares, or use single precision if it will do.";
+    if (strcmp(instruction, "div") == 0 || strcmp(instruction, "idiv") == 0)
+        return "Divide integers less often: make the divisor a constant or a power of two, or keep "
+               "a running quotient and remainder.";
+    return "Divide less often: multiply by the reciprocal of a divisor that does not change, or "
+           "bring fractions over one denominator.";
+}
+
 static void advise_on_divider(const struct judge_subject *subject, struct judge_words *words)
 {
     const struct judge_core *core = &subject->loop.evidence->core;
     if (is_core_bound(subject, LIMIT_PORTS) && core->is_divider_busiest &&
         !subject->loop.split_share)
-        ADVISE(
-            words, "divider", "%s",
-            strstr(core->port_work, "sqrt")
-                ? "Take fewer square roots: compare squares, or use single precision if it will do."
-                : "Divide less often: multiply by the reciprocal of a divisor that does not "
-                  "change, or bring "
-                  "fractions over one denominator.");
+        ADVISE(words, "divider", "%s", divider_advice(core->port_work));
 }
 
 static void advise_on_alignment(const struct judge_subject *subject, struct judge_words *words)
@@ -135,13 +140,25 @@ static void advise_on_stride(const struct judge_subject *subject, struct judge_w
                machine_level_names[subject->site_level - 1]);
 }
 
+/* The last cache that the site misses and that its object does not fit; -1 if it fits even L1. In
+ * a cache that it fits, no order of the accesses would have fewer misses. */
+static int level_to_fit(const struct judge_subject *subject)
+{
+    const struct judge_site *site = subject->site;
+    int level = (int)subject->site_level - 1;
+    while (level >= 0 && site->object &&
+           site->object_bytes <= judge_cache_bytes(&subject->loop, level))
+        level--;
+    return level;
+}
+
 static void advise_on_order(const struct judge_subject *subject, struct judge_words *words)
 {
-    if (is_data_bound(subject, MOTION_IRREGULAR))
+    if (is_data_bound(subject, MOTION_IRREGULAR) && level_to_fit(subject) >= 0)
         ADVISE(words, "gather",
                "Sort or renumber the indices so that successive accesses fall close together, or "
                "work on one part of the array at a time that fits %s.",
-               machine_level_names[subject->site_level - 1]);
+               machine_level_names[level_to_fit(subject)]);
     else if (is_data_bound(subject, MOTION_CHASE))
         ADVISE(
             words, "chase",
@@ -174,9 +191,10 @@ static void advise_on_streams(const struct judge_subject *subject, struct judge_
     /* Only a loop inside a nest has blocks to work on. */
     if (passes >= 4 && loop->evidence->entries >= 4 * passes * loop->threads)
         ADVISE(words, "blocking",
-               "It reads the same %s about %s times. If the order of the work may change, do "
+               "It reads the same %s%s %s %s times. If the order of the work may change, do "
                "several passes over a block that fits L2 (%s) before the next.",
-               judge_bytes(loop->footprint).text, judge_number(passes).text,
+               judge_bytes(loop->footprint).text, loop->is_footprint_loose ? " or less" : "",
+               loop->is_footprint_loose ? "at least" : "about", judge_number(passes).text,
                judge_bytes(judge_cache_bytes(loop, MACHINE_L2)).text);
     else
         ADVISE(words, "traffic",

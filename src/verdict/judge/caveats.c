@@ -57,13 +57,12 @@ static void warn_of_tlb(const struct judge_subject *subject, struct judge_words 
     if (subject->motion == MOTION_STRIDED)
         pages = loop->trips * fmin(1, fabs((double)site->stride_bytes) / JUDGE_PAGE_BYTES);
     /* Irregular accesses that hit L2 use only a small part of their object. */
-    if (pages > TLB_PAGES &&
+    if (pages > 1.5 * TLB_PAGES &&
         (subject->motion == MOTION_STRIDED || subject->site_level > MACHINE_L2))
         WARN(words, "tlb",
-             "It jumps among about %.0f pages of 4 KiB, more than a TLB holds. Its time depends on "
-             "the "
-             "size of pages, which is not modelled.",
-             pages);
+             "It jumps among %s %.0f pages of 4 KiB, and a TLB holds about %d. Its time depends on "
+             "the size of pages, which is not modelled.",
+             subject->motion == MOTION_STRIDED ? "about" : "up to", pages, TLB_PAGES);
 }
 
 static void warn_of_page_faults(const struct judge_case *loop, struct judge_words *words)
@@ -75,11 +74,37 @@ static void warn_of_page_faults(const struct judge_case *loop, struct judge_word
             first_touches += site->curve[site->curve_length - 1];
     }
     double bytes = first_touches * loop->line_bytes;
-    if (floor(bytes / JUDGE_PAGE_BYTES) * PAGE_FAULT_SECONDS > MATTERS * loop->seconds)
+    /* In a slice, every line is new. */
+    if (!loop->evidence->is_scaled &&
+        floor(bytes / JUDGE_PAGE_BYTES) * PAGE_FAULT_SECONDS > MATTERS * loop->seconds)
         WARN(words, "page_faults",
              "It is the first to write %s. The page faults are not counted, and may take longer "
              "than the loop.",
              judge_bytes(bytes).text);
+}
+
+static bool mostly_hits_modelled_l3(const struct judge_evidence *evidence)
+{
+    double asked = 0, missed = 0;
+    for (size_t at = 0; at < evidence->site_count; at++) {
+        asked += evidence->sites[at].misses[MACHINE_L2];
+        missed += evidence->sites[at].misses[MACHINE_L3];
+    }
+    return missed < asked / 2;
+}
+
+/* Without reuse distances, the size of the objects decides between L3 and memory. */
+static void warn_of_footprint(const struct judge_subject *subject, struct judge_words *words)
+{
+    const struct judge_case *loop = &subject->loop;
+    double room = loop->machine->levels[MACHINE_L3].bytes;
+    if (subject->level >= MACHINE_L3 && loop->is_footprint_loose && room &&
+        loop->footprint > room && judge_cache_differs(loop, MACHINE_L3) &&
+        mostly_hits_modelled_l3(loop->evidence) &&
+        loop->evidence->reuse_line_bytes != loop->line_bytes)
+        WARN(words, "footprint",
+             "It may use only some of the blocks that one place allocates, so how much stays in L3 "
+             "is a guess. --reuse measures that.");
 }
 
 void judge_find_caveats(const struct judge_subject *subject, struct judge_words *words)
@@ -88,4 +113,5 @@ void judge_find_caveats(const struct judge_subject *subject, struct judge_words 
     warn_of_branches(&subject->loop, words);
     warn_of_page_faults(&subject->loop, words);
     warn_of_tlb(subject, words);
+    warn_of_footprint(subject, words);
 }

@@ -42,10 +42,13 @@ static bool has_access(const struct kernel_instruction *instruction, enum kernel
     return false;
 }
 
-/* A base that the instruction itself steps on, as in `pop`, leads to no new place. */
+/* A base that the instruction itself steps on, as in `pop`, leads to no new place. Nor does the
+ * stack pointer, whose updates around a call form a chain of their own. */
 static bool gives_address(const struct path *path, const struct prediction_edge *edge)
 {
     const struct kernel_instruction *from = &path->code[edge->from], *to = &path->code[edge->to];
+    if (path->uarch->isa == UARCH_X86 && edge->via == KERNEL_STACK_POINTER)
+        return false;
     return to->access_count && has_operand(to->reads, to->read_count, edge->via, READ_ADDRESS) &&
            !has_operand(from->writes, from->write_count, edge->via, WRITE_UPDATE);
 }
@@ -130,26 +133,59 @@ static bool is_divider(const struct uarch *uarch, unsigned port)
     return uarch->pipes >> port & 1 && (strstr(name, "DV") || strstr(name, "SQRT"));
 }
 
-static void describe_ports(struct judge_core *core, const struct path *path)
+/* A bit for each port_role in which the path can use one of the ports. */
+static unsigned roles_of(const struct path *path, port_set ports)
+{
+    unsigned roles = 0;
+    for (size_t at = 0; at < path->prediction->instruction_count; at++) {
+        const struct form_cost *cost = &path->code[at].cost;
+        for (const struct port_use *use = cost->uses; use < cost->uses + cost->use_count; use++)
+            roles |= use->ports & ports ? 1U << use->role : 0;
+    }
+    return roles;
+}
+
+static bool computes(const struct path *path, unsigned port)
+{
+    return roles_of(path, (port_set)1 << port) & (1U << ROLE_COMPUTE | 1U << ROLE_PIPE);
+}
+
+/* Ports that only access memory are not kept busy by what an instruction does with the data. */
+static void name_port_work(struct judge_core *core, const struct path *path, unsigned port)
 {
     const struct prediction *prediction = path->prediction;
-    unsigned busiest = 0;
-    core->ports[0] = core->port_work[0] = '\0';
-    core->is_divider_busiest = false;
-    for (unsigned port = 0; port < path->uarch->port_count; port++) {
-        if (!(prediction->busiest_ports >> port & 1))
-            continue;
-        JUDGE_APPEND(core->ports, "%s%s", *core->ports ? ", " : "", path->uarch->ports[port]);
-        busiest = core->is_divider_busiest ? busiest : port;
-        core->is_divider_busiest |= is_divider(path->uarch, port);
+    unsigned roles = roles_of(path, prediction->busiest_ports);
+    if (roles && !computes(path, port)) {
+        bool loads = roles >> ROLE_LOAD & 1, stores = roles >> ROLE_STORE_ADDRESS;
+        JUDGE_APPEND(core->port_work, "%s",
+                     !stores ? "loads"
+                     : loads ? "loads and stores"
+                             : "stores");
+        return;
     }
     uint32_t most = 0;
     for (uint32_t at = 0; at < prediction->instruction_count; at++)
-        if (prediction->rows[at].ports[busiest] > prediction->rows[most].ports[busiest])
+        if (prediction->rows[at].ports[port] > prediction->rows[most].ports[port])
             most = at;
     char name[UARCH_KEY_SIZE];
     name_instruction(path, most, name);
     JUDGE_APPEND(core->port_work, "%s", name);
+}
+
+static void describe_ports(struct judge_core *core, const struct path *path)
+{
+    unsigned busiest = 0;
+    core->ports[0] = core->port_work[0] = '\0';
+    core->is_divider_busiest = false;
+    for (unsigned port = 0; port < path->uarch->port_count; port++) {
+        if (!(path->prediction->busiest_ports >> port & 1))
+            continue;
+        if (!core->is_divider_busiest && (!*core->ports || computes(path, port)))
+            busiest = port;
+        core->is_divider_busiest |= is_divider(path->uarch, port);
+        JUDGE_APPEND(core->ports, "%s%s", *core->ports ? ", " : "", path->uarch->ports[port]);
+    }
+    name_port_work(core, path, busiest);
 }
 
 enum step { STEP_ADD = 1, STEP_MULTIPLY = 2, STEP_OTHER = 4 };

@@ -91,6 +91,9 @@ struct judge_evidence {
     uint64_t vector_flops, single_flops; /* of `flops`: not scalar; in single precision or less */
     unsigned vector_bits;                /* the width that has most flops; 0 if that is scalar */
     uint64_t calls;                      /* that it makes */
+    /* Of its string instructions with `rep`: what they stored, and how many elements were compared,
+     * scanned or loaded by those that store nothing. */
+    uint64_t string_bytes, string_steps;
     bool has_inner_loops;
     /* Over its conditional branches that stay inside the loop either way: the sum of the smaller of
      * taken and not taken. Over its indirect jumps: all but those to the commonest target. */
@@ -105,6 +108,7 @@ struct judge_evidence {
     unsigned cache_count, line_bytes;
     uint64_t cache_bytes[JUDGE_MAX_CACHES];
     unsigned reuse_line_bytes; /* 0 without --reuse, or if it ignored loads or stores */
+    bool is_scaled;            /* the analyses saw more or less of it than the counters did */
     const struct judge_site *sites;
     size_t site_count;
 };
@@ -124,6 +128,7 @@ extern const char *const judge_bound_names[JUDGE_BOUNDS]; /* as in JSON */
 /* Every time and rate is a prediction. */
 struct judge_verdict {
     enum judge_bound bound;
+    bool knows_bound;            /* false if most of the time is a guess, for want of paths */
     bool knows_traffic;          /* false without --cache and --reuse: all is taken to hit L1 */
     double seconds;              /* that pass while its threads run it: the predicted time */
     double thread_seconds;       /* summed over those threads */

@@ -22,6 +22,7 @@ struct judge_case {
     double trips;     /* iterations for each entry; 0 outside loops */
     double footprint; /* the size of the objects that it reads past L2, or 0 if that is unknown */
     double scattered_footprint; /* the part of that which it does not stream */
+    bool is_footprint_loose;    /* an object has several blocks, of which it may use only some */
     double swept_bytes;         /* all that it reads past L2 */
 
     /* Lines that each level is asked for, and that are written back to it. */
@@ -33,6 +34,7 @@ struct judge_case {
     double motion_seconds[JUDGE_MOTIONS], level_seconds[MACHINE_LEVELS];
     double data_seconds; /* their sum, with the write-backs */
     double core_seconds, unchained_seconds, seconds;
+    double string_seconds;       /* the part of `core_seconds` for the elements of `rep` */
     enum prediction_limit limit; /* of the core */
     bool are_stores_split;
     double split_share; /* of the loads or stores, if those that cross lines set the limit */
@@ -44,6 +46,11 @@ void judge_weigh(const struct machine *machine, const struct judge_evidence *evi
 
 /* From cycles of the predicted paths, which stand for all of the loop's instructions. */
 double judge_seconds_of(const struct judge_case *loop, double cycles);
+static inline bool judge_is_string_bound(const struct judge_case *loop)
+{
+    return loop->string_seconds > loop->core_seconds / 2;
+}
+
 /* Of the lines that a level is asked for, those that it does not pass on. */
 double judge_served(const double lines[MACHINE_LEVELS], enum machine_level level);
 

@@ -73,6 +73,20 @@ static void say_chain(const struct judge_case *loop, const char *cycles, struct 
             judge_number(loop->trips).text, cycles);
 }
 
+static void say_strings(const struct judge_case *loop, const char *cycles,
+                        struct judge_words *words)
+{
+    const struct judge_evidence *evidence = loop->evidence;
+    double iterations = fmax(1, evidence->iterations);
+    if (evidence->string_steps / loop->machine->clock > loop->string_seconds / 2)
+        SAY(words, "rep instructions examine %s elements",
+            judge_number(evidence->string_steps / iterations).text);
+    else
+        SAY(words, "rep instructions store %s",
+            judge_bytes(evidence->string_bytes / iterations).text);
+    SAY(words, " in %s per iteration", cycles);
+}
+
 static void say_core(const struct judge_case *loop, struct judge_words *words)
 {
     const struct judge_core *core = &loop->evidence->core;
@@ -83,7 +97,9 @@ static void say_core(const struct judge_case *loop, struct judge_words *words)
     }
     struct judge_text cycles = judge_number(loop->core_seconds * loop->machine->clock / iterations);
     JUDGE_APPEND(cycles.text, strcmp(cycles.text, "1") ? " cycles" : " cycle");
-    if (loop->split_share)
+    if (judge_is_string_bound(loop))
+        say_strings(loop, cycles.text, words);
+    else if (loop->split_share)
         SAY(words,
             "%s of its %s cross a cache line and are made twice, which keeps their ports busy for "
             "%s per iteration",
@@ -176,8 +192,11 @@ static void say_streams(const struct judge_subject *subject, struct judge_words 
         SAY(words, " over %.0f threads", loop->threads);
     double room = judge_cache_bytes(loop, subject->level - 1);
     if (subject->level > MACHINE_L2 && loop->footprint > 1.05 * room)
-        SAY(words, "; its %s of data do not fit the %s of %s", judge_bytes(loop->footprint).text,
-            judge_bytes(room).text, machine_level_names[subject->level - 1]);
+        SAY(words,
+            loop->is_footprint_loose ? "; its data, at most %s, do not fit the %s of %s"
+                                     : "; its %s of data do not fit the %s of %s",
+            judge_bytes(loop->footprint).text, judge_bytes(room).text,
+            machine_level_names[subject->level - 1]);
 }
 
 void judge_explain(const struct machine *machine, const struct judge_evidence *evidence,

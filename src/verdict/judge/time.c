@@ -16,6 +16,8 @@ const char *const judge_bound_names[JUDGE_BOUNDS] = {"ports", "latency", "front-
 enum {
     USUAL_LINE_BYTES = 64,
     USUAL_INSTRUCTIONS_A_CYCLE = 2, /* for code that no model has seen */
+    STRING_BYTES_A_CYCLE = 32,      /* that `rep movs` and `rep stos` store in L1 */
+    SAME_SET_CYCLES = 10,           /* between two fills of one set of L1, as measured on Zen 4 */
 };
 
 static enum prediction_limit largest_limit(const double cycles[PREDICTION_LIMIT_COUNT])
@@ -87,6 +89,18 @@ static void time_splits(struct judge_case *loop, bool of_stores)
     loop->are_stores_split = of_stores;
 }
 
+/* The core's model has only the start of a string instruction, since its length is in the data. */
+static void time_strings(struct judge_case *loop)
+{
+    const struct judge_evidence *evidence = loop->evidence;
+    double cycles = (double)evidence->string_bytes / STRING_BYTES_A_CYCLE + evidence->string_steps;
+    loop->string_seconds = cycles / loop->machine->clock;
+    loop->core_seconds += loop->string_seconds;
+    loop->unchained_seconds += loop->string_seconds;
+    if (judge_is_string_bound(loop))
+        loop->limit = LIMIT_PORTS;
+}
+
 static double seconds_a_byte(const struct judge_case *loop, enum machine_level level,
                              bool is_reading)
 {
@@ -117,6 +131,21 @@ static double shared_latency(const struct judge_case *loop, enum judge_motion mo
             (1 - in_bursts) * fmin(1, windows / lines[level]));
 }
 
+/* L1 is indexed within a page, so a stride with a large power of two in it meets few sets. */
+static double same_set_seconds(const struct judge_case *loop)
+{
+    double sets = 0, lines[MACHINE_LEVELS];
+    for (size_t at = 0; at < loop->evidence->site_count; at++) {
+        const struct judge_site *site = &loop->evidence->sites[at];
+        judge_lines_of(loop, site, lines);
+        if (judge_motion_of(loop, site) != MOTION_STRIDED || !lines[MACHINE_L2])
+            continue;
+        uint64_t stride = site->stride_bytes ? (uint64_t)site->stride_bytes | JUDGE_PAGE_BYTES : 1;
+        sets += JUDGE_PAGE_BYTES >> __builtin_ctzll(stride);
+    }
+    return sets ? SAME_SET_CYCLES / sets / loop->machine->clock : 0;
+}
+
 static void price_lines(struct judge_case *loop, enum machine_level level)
 {
     const struct machine *machine = loop->machine;
@@ -130,6 +159,8 @@ static void price_lines(struct judge_case *loop, enum machine_level level)
     loop->line_seconds[MOTION_STREAM][level] = streamed;
     for (enum judge_motion motion = MOTION_STRIDED; motion <= MOTION_IRREGULAR; motion++)
         loop->line_seconds[motion][level] = fmax(random, shared_latency(loop, motion, level));
+    loop->line_seconds[MOTION_STRIDED][level] =
+        fmax(loop->line_seconds[MOTION_STRIDED][level], same_set_seconds(loop));
     loop->line_seconds[MOTION_CHASE][level] =
         fmax(random, wait / fmax(1, loop->evidence->core.chases));
 }
@@ -217,6 +248,7 @@ void judge_weigh(const struct machine *machine, const struct judge_evidence *evi
     time_core(loop);
     time_splits(loop, false);
     time_splits(loop, true);
+    time_strings(loop);
     judge_count_traffic(loop);
     time_data(loop);
     double waits = loop->motion_seconds[MOTION_CHASE]; /* which lengthen the chain */
@@ -283,6 +315,8 @@ void judge_loop(const struct machine *machine, const struct judge_evidence *evid
     judge_weigh(machine, evidence, &loop);
     *verdict = (struct judge_verdict){
         .bound = bound_of(&loop),
+        .knows_bound = evidence->core.runs || judge_is_string_bound(&loop) ||
+                       loop.data_seconds > 10 * loop.core_seconds,
         .knows_traffic = evidence->cache_count || evidence->reuse_line_bytes == loop.line_bytes,
         .seconds = loop.seconds / loop.threads,
         .thread_seconds = loop.seconds,

@@ -165,6 +165,7 @@ static void find_footprint(struct judge_case *loop)
             first++;
         if (first == count) {
             loop->footprint += site->object_bytes;
+            loop->is_footprint_loose |= site->object_blocks > 1;
             if (judge_motion_of(loop, site) != MOTION_STREAM)
                 loop->scattered_footprint += site->object_bytes;
             count++;

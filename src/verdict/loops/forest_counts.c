@@ -96,6 +96,22 @@ static int32_t last_location(const struct flow_graph *graph, int32_t node)
     return PROFILE_NONE;
 }
 
+/* Compilers give no line to a jump that several lines share. */
+static int32_t busiest_location(const struct loop_forest *forest, const struct loop_body *body)
+{
+    int32_t found = last_location(&forest->graph, body->header);
+    uint64_t most = found == PROFILE_NONE ? 0 : UINT64_MAX;
+    for (size_t i = 0; i < body->node_count; i++) {
+        int32_t node = forest->nodes[body->first_node + i];
+        uint64_t executions = forest->graph.nodes.items[node].executions;
+        if (executions > most && last_location(&forest->graph, node) != PROFILE_NONE) {
+            found = last_location(&forest->graph, node);
+            most = executions;
+        }
+    }
+    return found;
+}
+
 /* A loop that is entered at its test falls into its header, and branches back from there. */
 static int32_t locate(const struct loop_forest *forest, const struct loop_body *body,
                       const struct border *border)
@@ -104,7 +120,7 @@ static int32_t locate(const struct loop_forest *forest, const struct loop_body *
     if (edge && !jumps_back(&forest->graph, edge) && border->back_jump)
         edge = border->back_jump;
     int32_t location = edge ? last_location(&forest->graph, edge->source) : PROFILE_NONE;
-    return location != PROFILE_NONE ? location : last_location(&forest->graph, body->header);
+    return location != PROFILE_NONE ? location : busiest_location(forest, body);
 }
 
 static uint64_t count_minority(const struct loop_forest *forest, int32_t index, int32_t node)

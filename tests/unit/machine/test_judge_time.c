@@ -133,6 +133,16 @@ TEST(prefetchers_follow_only_short_strides)
     assert_near(trial_judge(), together(1, 6));
 }
 
+TEST(a_set_of_l1_is_filled_every_ten_cycles)
+{
+    static const int64_t cases[][2] = {{4096, 10}, {-12288, 10}, {6144, 5}, {4160, 3}};
+    for (size_t at = 0; at < LENGTH_OF(cases); at++) {
+        trial_start(LOAD);
+        trial_site(JUDGE_STRIDED, 1, 0, 0)->stride_bytes = cases[at][0];
+        assert_near(trial_judge(), together(1, cases[at][1]));
+    }
+}
+
 TEST(a_chase_pays_every_latency)
 {
     trial_start(CHASE);
@@ -290,6 +300,7 @@ int main(void)
         cmocka_unit_test(an_access_across_lines_is_made_twice),
         cmocka_unit_test(prefetched_lines_crowd_l1),
         cmocka_unit_test(prefetchers_follow_only_short_strides),
+        cmocka_unit_test(a_set_of_l1_is_filled_every_ten_cycles),
         cmocka_unit_test(a_chase_pays_every_latency),
         cmocka_unit_test(without_patterns_the_code_tells),
         cmocka_unit_test(threads_share_bandwidth_but_not_cores),

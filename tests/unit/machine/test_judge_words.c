@@ -17,6 +17,7 @@ TEST(the_core_is_explained)
         {DIVISIONS, "the divider is busy with vdivsd for 4 cycles per iteration"},
         {MULTIPLIES, "port 1 is busy for 3 cycles per iteration, above all with imul"},
         {PRODUCTS, "ports 0, 1 are busy for 2 cycles per iteration, above all with vmulsd"},
+        {SUMS_OF_LOADS, "ports 2, 3 are busy for 2 cycles per iteration, above all with loads"},
         {NOPS, "12 micro-ops take 3 cycles per iteration, limited by the issue width"},
     };
     for (size_t at = 0; at < LENGTH_OF(cases); at++) {
@@ -89,6 +90,9 @@ TEST(the_divider)
     assert_advice("");
     trial_start(MULTIPLIES);
     assert_advice("");
+    trial_start(INTEGER_DIVISIONS);
+    assert_advice("divider");
+    assert_null(strstr(trial.words.advice[0].text, "reciprocal"));
 }
 
 TEST(alignment)
@@ -152,6 +156,11 @@ TEST(gathers_and_chases)
     trial_start(GATHER);
     trial_site(JUDGE_IRREGULAR, 1, 1, 0);
     assert_advice("gather");
+    trial_object(&trial.sites[0], 100 * KIB);
+    assert_advice("gather");
+    assert_non_null(strstr(trial.words.advice[0].text, "fits L1"));
+    trial_object(&trial.sites[0], 40);
+    assert_advice("");
     trial_start(CHASE);
     struct judge_site *site = trial_site(JUDGE_IRREGULAR, 1, 1, 0);
     assert_advice("chase");
@@ -177,6 +186,33 @@ TEST(blocking_needs_a_nest_that_rereads)
     assert_advice("traffic");
     site->misses[1] = 0;
     assert_advice("");
+}
+
+TEST(blocks_from_one_place_only_bound_the_data)
+{
+    trial_start(LOAD);
+    struct judge_site *site = trial_site(JUDGE_CONTIGUOUS, 1, 1, 0);
+    trial_object(site, 6400000);
+    trial.evidence.entries = 10000;
+    trial.machine.levels[MACHINE_L3].bytes = 6000000;
+    assert_caveats("");
+    site->object_blocks = 5;
+    assert_caveats("footprint");
+    assert_non_null(strstr(trial.words.reason, "its data, at most 6.4 MB, do not fit"));
+    assert_non_null(strstr(trial.words.advice[0].text, "6.4 MB or less at least 10 times"));
+    trial_reuse(site, 8 * MIB, 0);
+    assert_caveats("");
+}
+
+TEST(a_slice_cannot_tell_first_writes)
+{
+    trial_start(LOAD);
+    struct judge_site *site = trial_site(JUDGE_CONTIGUOUS, 1, 1, 1);
+    site->is_store = true;
+    trial_reuse(site, 64 * MIB, TRIPS);
+    assert_caveats("page_faults");
+    trial.evidence.is_scaled = true;
+    assert_caveats("");
 }
 
 TEST(non_temporal_stores)
@@ -257,6 +293,8 @@ int main(void)
         cmocka_unit_test(strides),
         cmocka_unit_test(gathers_and_chases),
         cmocka_unit_test(blocking_needs_a_nest_that_rereads),
+        cmocka_unit_test(blocks_from_one_place_only_bound_the_data),
+        cmocka_unit_test(a_slice_cannot_tell_first_writes),
         cmocka_unit_test(non_temporal_stores),
         cmocka_unit_test(saturation),
         cmocka_unit_test(caveats_on_the_code),

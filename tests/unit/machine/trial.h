@@ -24,7 +24,9 @@
 #define MULTIPLIES "486bc603486bde05486bce0748ffcf75ef"            /* 3: three independent imul */
 #define PRODUCTS "c5f359c2c5f359dac5f359e2c5f359ea48ffcf75eb"      /* 2: four independent vmulsd */
 #define NOPS "909090909090909090909048ffcf75f0"                    /* 3: twelve slots */
-#define LOAD "488b064883c6084839fe75f4"                            /* 1: mov rax, [rsi] */
+#define SUMS_OF_LOADS "48030648035e0848034e104803561848ffcf75ec"   /* 2: four add r, [rsi+n] */
+#define INTEGER_DIVISIONS "89f031d248f7f148ffcf75f4" /* 22: div rcx, on a fresh dividend */
+#define LOAD "488b064883c6084839fe75f4"              /* 1: mov rax, [rsi] */
 #define GATHER                                                                                     \
     "8b06480314c14883c6044839fe75f1"        /* 1: mov eax, [rsi]; at 2: add rdx, [rcx+rax*8]       \
                                              */

@@ -40,8 +40,10 @@ function boundBadge(bound) {
 function caveatsOf(row) {
     const isUnseen = !row.traffic && detailedLoops.some(loop => loop.row.traffic);
     return [
-        row.traffic_scaled && 'Its misses are scaled from the accesses that were analysed.',
-        isUnseen && 'The analyses did not see it, so its accesses are taken to hit L1.',
+        row.traffic_scaled &&
+            'Its misses are scaled from the accesses that were analysed. ' +
+                'A slice starts with empty caches, so a short one has too many.',
+        isUnseen && 'The analyses saw little or none of it, so its accesses are taken to hit L1.',
         ...row.caveats.map(caveat => caveat.text),
     ].filter(Boolean);
 }
@@ -125,7 +127,7 @@ function predictionRemarks(shown) {
         ),
         make(
             'p.remark',
-            'Times leave out system calls, and are predictions for ' +
+            'Times leave out system calls and mispredicted branches, and are predictions for ' +
                 `${prediction.arch} (${prediction.arch_source}). ` +
                 `Machine: ${prediction.machine}.`,
         ),
