@@ -1,4 +1,4 @@
-// Call stacks, an exception, locals and a long memset. Built at -O0, so the source tells the counts.
+// Call stacks, an exception, locals and a long memset. At -O0, the source tells the counts.
 #include <cstring>
 
 static double table[4];
