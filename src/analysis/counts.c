@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { MORE = 0x80, USUAL_BLOCK_BYTES = 4096, MAX_ENTRY_BYTES = 16 };
+enum { MORE = 0x80, USUAL_BLOCK_BYTES = 4096, MAX_BLOCK_BYTES = 1 << 28, MAX_ENTRY_BYTES = 16 };
 
 void counts_free(struct counts *counts)
 {
@@ -13,6 +13,8 @@ void counts_free(struct counts *counts)
 
 int32_t counts_define(struct counts *counts, struct meaning meaning, const void *bytes)
 {
+    if (meaning.size > MAX_BLOCK_BYTES)
+        return -1;
     uint8_t usual[sizeof meaning + USUAL_BLOCK_BYTES];
     size_t size = sizeof meaning + meaning.size;
     uint8_t *key = size <= sizeof usual ? usual : malloc(size);

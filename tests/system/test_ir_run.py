@@ -172,13 +172,13 @@ def test_no_follow_counts_only_the_first_process(work, lives):
 
 @pytest.mark.parametrize("variables, name", [
     ({}, r"lives\.\d+\.sonde"),
-    ({"PMI_RANK": 3}, rf"lives\.{os.getpid()}\.3\.sonde"),
+    ({"PMI_RANK": 3}, r"lives\.{parent}\.3\.sonde"),
     ({"PMI_RANK": 3, "SONDE_OUTPUT": "a%%-%r-%p"}, r"a%-3-\d+")])
 def test_names_and_the_summary(work, lives, variables, name):
     result = launch(work, lives, "adds", 7, variables={
         "SONDE_OUTPUT": None, "SONDE_OPTIONS": None, "SLURM_JOB_ID": None, **variables})
     (profile,) = work.path.iterdir()
-    assert re.fullmatch(name, profile.name)
+    assert re.fullmatch(name.format(parent=os.getpid()), profile.name)
     assert " 7 flops" in result.stderr and f"sonde report {profile.name}" in result.stderr
 
 
