@@ -7,7 +7,7 @@
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 #ifdef __x86_64__
-#define WITH_BIT_INSTRUCTIONS __attribute__((target("bmi,bmi2")))
+#define WITH_BIT_INSTRUCTIONS __attribute__((target("bmi,bmi2,popcnt")))
 #else
 #define WITH_BIT_INSTRUCTIONS
 #endif
@@ -16,7 +16,8 @@ static inline bool can_use_avx2_and_bmi(const struct analysis_common *common)
 {
 #ifdef __x86_64__
     return !common->avoids_tuning && __builtin_cpu_supports("bmi") &&
-           __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("avx2");
+           __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt") &&
+           __builtin_cpu_supports("avx2");
 #else
     return !common->avoids_tuning;
 #endif

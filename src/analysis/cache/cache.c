@@ -1,6 +1,7 @@
 /* --cache as the pipeline and its followers see it. model.h tells how it works. */
 #include "analysis/cache/cache.h"
 
+#include "analysis/bit_tuning.h"
 #include "analysis/cache/model.h"
 
 enum { OWNER_LEAF_BITS = 8 };
@@ -36,7 +37,8 @@ static bool add_parts(struct cache_model *model)
         !(model->names = budget_take(model->budget, sizeof *model->names)))
         return false;
     if (model->settings->sweeps &&
-        !(model->sweep = cache_sweep_create(model->settings, model->budget)))
+        !(model->sweep = cache_sweep_create(model->settings, model->budget,
+                                            can_use_avx2_and_bmi(model->context->common))))
         return false;
     return cache_switch_thread(model, 0);
 }

@@ -1,22 +1,36 @@
 /* --sweep-ways all: a line's depth in its set, however great, with 1, 2, 4... sets. */
 #pragma once
 
-#include "analysis/budget.h"
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "analysis/cache/log_pool.h"
 #include "profile/tables_cache.h"
 
-/* Set the first two fields; the rest starts as zeros. Lines are numbered densely by the caller. */
+/* Set the first three fields; the rest starts as zeros. */
 struct deep_sets {
     struct budget *budget;
     unsigned set_bits;
+    bool is_tuned;
+    uint32_t line_count;         /* the caller numbers the lines, from 0 */
     TABLE(struct deep_set) sets; /* those of 2^n sets start at the 2^nth */
-    TABLE(uint32_t) places;      /* by the line's number, then n: where it is in its set's log */
+    struct log_pool logs;
+    /* By n, then the line's number: where it is in its set's log. */
+    TABLE(uint32_t) places[CACHE_MOST_SET_BITS];
+};
+
+#define DEEP_COLD UINT32_MAX
+
+struct deep_touch {
+    uint32_t low_bits, number; /* of the line */
+    uint32_t depth;            /* from 0; or DEEP_COLD, which the caller sets and which stays */
+    bool is_remote;            /* for the caller */
 };
 
 void deep_sets_free(struct deep_sets *deep);
 
 /* Both return false if memory ran out, and `deep` can then only be freed. */
 bool deep_sets_copy(struct deep_sets *to, const struct deep_sets *from);
-/* Moves the line to the front of its sets. Unless it is cold, its depth from 0 among 2^n sets was
- * depths[n] for n below *first_bits, and 0 from there on. */
-bool deep_sets_touch(struct deep_sets *deep, uint64_t line, uint32_t number, bool is_cold,
-                     uint32_t depths[CACHE_MOST_SET_BITS], unsigned *first_bits);
+/* Moves each line in turn to the front of its set among 2^bits, and tells its depth there. */
+bool deep_sets_touch(struct deep_sets *deep, unsigned bits, struct deep_touch *touches,
+                     size_t count);

@@ -5,7 +5,8 @@
  * rest are visited from many sets to few: each search starts at the depth where the last one ended,
  * and after one has failed there are no more.
  *
- * With --sweep-ways all, deep_sets.c takes the place of those lists. */
+ * With --sweep-ways all, deep_sets.c takes the place of those lists. It is given a batch of touches
+ * for one number of sets after another, so that it can fetch memory ahead. */
 #include "analysis/cache/sweep.h"
 
 #include <string.h>
@@ -15,7 +16,7 @@
 #include "analysis/cache/lines.h"
 #include "profile/tables_details.h"
 
-enum { LEAF_BITS = 8 };
+enum { LEAF_BITS = 8, DEEP_BATCH = 1024, HITS_AHEAD = 24 };
 
 /* Everything that one thread, or all together, have touched. */
 struct history {
@@ -24,8 +25,12 @@ struct history {
 
     /* With all ways, in place of `sets`. */
     struct deep_sets deep;
-    struct address_map numbers; /* by line, from 1 */
-    uint32_t line_count;
+    struct address_map numbers; /* by line */
+};
+
+struct deep_batch {
+    size_t count;
+    struct deep_touch touches[DEEP_BATCH];
 };
 
 struct depth_hits {
@@ -43,7 +48,8 @@ struct cache_sweep {
     TABLE(struct history) threads;
 
     uint64_t accesses, private_cold, shared_cold;
-    bool has_all_ways;
+    bool has_all_ways, is_tuned, has_failed;
+    struct deep_batch batches[2]; /* the thread's, and the shared one */
     /* By set bits, then depth. */
     TABLE(struct depth_hits) hits[CACHE_MOST_SET_BITS];
     /* Hits at the front with this and every greater number of set bits. */
@@ -67,7 +73,8 @@ static bool open_history(const struct cache_sweep *sweep, struct history *histor
     address_map_init(&history->users, sweep->budget, sizeof(uint32_t), LEAF_BITS);
     address_map_init(&history->numbers, sweep->budget, sizeof(uint32_t), LEAF_BITS);
     if (sweep->has_all_ways)
-        history->deep = (struct deep_sets){sweep->budget, .set_bits = sweep->set_bits};
+        history->deep =
+            (struct deep_sets){sweep->budget, sweep->set_bits, .is_tuned = sweep->is_tuned};
     else
         history->sets = budget_take(sweep->budget, history_bytes(sweep));
     return is_open(history);
@@ -83,12 +90,14 @@ static void free_history(const struct cache_sweep *sweep, struct history *histor
     *history = (struct history){0};
 }
 
-struct cache_sweep *cache_sweep_create(const struct cache_settings *settings, struct budget *budget)
+struct cache_sweep *cache_sweep_create(const struct cache_settings *settings, struct budget *budget,
+                                       bool is_tuned)
 {
     struct cache_sweep *sweep = budget_take(budget, sizeof *sweep);
     if (!sweep)
         return NULL;
     sweep->budget = budget;
+    sweep->is_tuned = is_tuned;
     sweep->set_bits = settings->sweep_set_bits;
     sweep->ways = settings->sweep_ways;
     sweep->line_bits = __builtin_ctz(settings->line_bytes);
@@ -148,32 +157,82 @@ static void move_to_fronts(struct cache_sweep *sweep, const struct history *hist
     }
 }
 
-static bool move_deep(struct cache_sweep *sweep, struct history *history, uint64_t line,
-                      bool is_cold, struct depth_hits hit)
+static struct depth_hits hit_in(const struct cache_sweep *sweep, const struct history *history,
+                                bool is_remote)
 {
-    uint32_t *number = address_map_get(&history->numbers, line), depths[CACHE_MOST_SET_BITS];
-    unsigned first_bits;
-    if (number && is_cold)
-        *number = ++history->line_count;
-    if (!number ||
-        !deep_sets_touch(&history->deep, line, *number - 1, is_cold, depths, &first_bits))
-        return false;
-    add_hits(&sweep->first_from[first_bits], hit);
-    for (unsigned bits = 0; !is_cold && bits < first_bits; bits++) {
-        if (!table_reserve(sweep->budget, &sweep->hits[bits], (size_t)depths[bits] + 1))
+    return history == &sweep->shared ? (struct depth_hits){!sweep->has_threads, 1, is_remote}
+                                     : (struct depth_hits){.private_hits = 1};
+}
+
+static struct deep_batch *batch_of(struct cache_sweep *sweep, const struct history *history)
+{
+    return &sweep->batches[history == &sweep->shared];
+}
+
+/* Counts the batch's depths among 2^bits sets. */
+static bool count_depths(struct cache_sweep *sweep, const struct history *history, unsigned bits)
+{
+    const struct deep_batch *batch = batch_of(sweep, history);
+    const struct depth_hits hits[2] = {hit_in(sweep, history, false), hit_in(sweep, history, true)};
+    for (size_t i = 0, count = batch->count; i < count; i++) {
+        const struct deep_touch *touch = &batch->touches[i];
+        if (i + HITS_AHEAD < count && touch[HITS_AHEAD].depth < sweep->hits[bits].capacity)
+            __builtin_prefetch(&sweep->hits[bits].items[touch[HITS_AHEAD].depth]);
+        if (touch->depth == DEEP_COLD)
+            continue;
+        if (!table_reserve(sweep->budget, &sweep->hits[bits], (size_t)touch->depth + 1))
             return false;
-        add_hits(&sweep->hits[bits].items[depths[bits]], hit);
+        add_hits(touch->depth ? &sweep->hits[bits].items[touch->depth] : &sweep->first_from[bits],
+                 hits[touch->is_remote]);
     }
     return true;
 }
 
-static bool move(struct cache_sweep *sweep, struct history *history, uint64_t line, bool is_cold,
-                 struct depth_hits hit)
+static void drop_fronts(struct deep_batch *batch)
 {
-    if (sweep->has_all_ways)
-        return move_deep(sweep, history, line, is_cold, hit);
-    move_to_fronts(sweep, history, line, is_cold, hit);
-    return true;
+    size_t kept = 0;
+    for (size_t i = 0, count = batch->count; i < count; i++) {
+        const struct deep_touch touch = batch->touches[i];
+        batch->touches[kept] = touch;
+        kept += touch.depth != 0;
+    }
+    batch->count = kept;
+}
+
+static bool run_batch(struct cache_sweep *sweep, struct history *history)
+{
+    struct deep_batch *batch = batch_of(sweep, history);
+    for (unsigned bits = 0; !sweep->has_failed && batch->count && bits < sweep->set_bits; bits++) {
+        sweep->has_failed = !deep_sets_touch(&history->deep, bits, batch->touches, batch->count) ||
+                            !count_depths(sweep, history, bits);
+        drop_fronts(batch);
+    }
+    batch->count = 0;
+    return !sweep->has_failed;
+}
+
+static bool run_batches(struct cache_sweep *sweep)
+{
+    return run_batch(sweep, &sweep->shared) &&
+           (!sweep->has_threads || run_batch(sweep, &sweep->threads.items[sweep->thread]));
+}
+
+static bool move(struct cache_sweep *sweep, struct history *history, uint64_t line, bool is_cold,
+                 bool is_remote)
+{
+    if (!sweep->has_all_ways) {
+        move_to_fronts(sweep, history, line, is_cold, hit_in(sweep, history, is_remote));
+        return true;
+    }
+    uint32_t *number = address_map_get(&history->numbers, line);
+    if (!number)
+        return false;
+    if (is_cold)
+        *number = history->deep.line_count++;
+    struct deep_batch *batch = batch_of(sweep, history);
+    batch->touches[batch->count++] =
+        (struct deep_touch){(uint32_t)line, *number, is_cold ? DEEP_COLD : 0, is_remote};
+    return batch->count < DEEP_BATCH || run_batch(sweep, history);
 }
 
 static bool touch(struct cache_sweep *sweep, struct history *own, uint64_t line)
@@ -185,9 +244,8 @@ static bool touch(struct cache_sweep *sweep, struct history *own, uint64_t line)
     sweep->accesses++;
     sweep->shared_cold += !*user;
     sweep->private_cold += !*own_user;
-    if (!move(sweep, &sweep->shared, line, !*user,
-              (struct depth_hits){!own, 1, *user != sweep->thread + 1}) ||
-        (own && !move(sweep, own, line, !*own_user, (struct depth_hits){.private_hits = 1})))
+    if (!move(sweep, &sweep->shared, line, !*user, *user != sweep->thread + 1) ||
+        (own && !move(sweep, own, line, !*own_user, false)))
         return false;
     *user = *own_user = sweep->thread + 1;
     return true;
@@ -209,7 +267,7 @@ bool cache_sweep_take_stretch(void *context, const struct trace_stretch *stretch
             if (!touch(sweep, own, line))
                 return false;
     }
-    return true;
+    return !sweep->has_failed;
 }
 
 static bool copy_map(struct address_map *to, const struct address_map *from)
@@ -233,13 +291,14 @@ static bool copy_history(const struct cache_sweep *sweep, struct history *to,
         return false;
     if (to->sets && from->sets)
         memcpy(to->sets, from->sets, history_bytes(sweep));
-    to->line_count = from->line_count;
     return copy_map(&to->users, &from->users) && copy_map(&to->numbers, &from->numbers) &&
            deep_sets_copy(&to->deep, &from->deep);
 }
 
 bool cache_sweep_take_event(struct cache_sweep *sweep, const struct trace_event *event)
 {
+    if ((event->kind == EVENT_THREAD || event->kind == EVENT_THREAD_END) && !run_batches(sweep))
+        return false;
     if (event->kind == EVENT_THREAD_END && sweep->has_threads)
         free_history(sweep, &sweep->threads.items[sweep->thread]);
     if (event->kind != EVENT_THREAD || event->thread == sweep->thread)
@@ -252,9 +311,12 @@ bool cache_sweep_take_event(struct cache_sweep *sweep, const struct trace_event 
     return true;
 }
 
-int cache_sweep_collect(const struct cache_sweep *sweep, struct findings *findings,
-                        struct error *error)
+int cache_sweep_collect(struct cache_sweep *sweep, struct findings *findings, struct error *error)
 {
+    if (!sweep->has_failed && !run_batches(sweep) &&
+        findings_note(findings, error,
+                      "Memory ran out: the sweep takes its last touches for misses."))
+        return -1;
     struct depth_hits first = {0};
     for (unsigned bits = 0; bits < sweep->set_bits; bits++) {
         add_hits(&first, sweep->first_from[bits]);

@@ -170,11 +170,12 @@ static size_t read_depths(struct kit_run *run, const struct table *table, depth_
     return count;
 }
 
+/* Reuses reach back all distances, so that logs are rewritten with any share of dead entries. */
 static struct kit_stream *deep_stream(void)
 {
     struct kit_stream *stream = kit_create();
-    for (uint64_t i = 0, random = 1; i < 2500; i++)
-        kit_touch(stream, 16 * (i < 1500 ? i : kit_below(&random, 1500)), 4);
+    for (uint64_t i = 0, random = 1; i < 9000; i++)
+        kit_touch(stream, 16 * (i < 1500 ? i : kit_below(&random, 1500 >> i % 3 * 3)), 4);
     return stream;
 }
 

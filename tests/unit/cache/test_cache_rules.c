@@ -142,14 +142,12 @@ static void an_ended_thread_gives_its_levels_back(void **unused)
     kit_destroy(stream);
 }
 
-static void what_was_counted_survives_a_lack_of_memory(void **unused)
+static void run_short_of_memory(const char *options)
 {
-    (void)unused;
     struct kit_stream *stream = kit_random(&(struct kit_recipe){.seed = 4, .interval = 500});
     unsigned cut_runs = 0;
     for (size_t limit = 1000, is_whole = false; !is_whole; limit += limit / 8) {
-        struct kit_run *run =
-            trial_start(SMALL "|sweep-set-bits=8", (struct kit_setup){.memory_limit = limit});
+        struct kit_run *run = trial_start(options, (struct kit_setup){.memory_limit = limit});
         is_whole = kit_feed(run, stream);
         struct cache_site_row totals = trial_totals(run);
         assert_true(totals.misses[1] <= totals.misses[0] && totals.misses[0] <= totals.accesses);
@@ -158,6 +156,13 @@ static void what_was_counted_survives_a_lack_of_memory(void **unused)
     }
     assert_true(cut_runs > 0);
     kit_destroy(stream);
+}
+
+static void what_was_counted_survives_a_lack_of_memory(void **unused)
+{
+    (void)unused;
+    run_short_of_memory(SMALL "|sweep-set-bits=8");
+    run_short_of_memory(SMALL "|sweep-set-bits=3|sweep-ways=all");
 }
 
 int main(void)
