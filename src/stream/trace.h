@@ -35,6 +35,8 @@ enum { TRACE_MAX_INSTRUCTION_BYTES = 15 };
 struct trace_remarks {
     const char *text;     /* of an access, as LLVM prints it */
     const char *variable; /* the global that it accesses; the source's name for what it allocates */
+    const char *file;     /* where a local variable is declared, with `line` */
+    uint32_t line;
     bool is_constant_address;
 };
 

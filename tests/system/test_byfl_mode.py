@@ -264,6 +264,7 @@ def test_stacks_locals_and_an_exception(work):
     count = records.where("Demangled variable name", "count")
     assert (count["Mangled origin"], count["Number of allocations"], count["Store operations"],
             count["Load operations"]) == ("stack", 2, 2, 3 + 4)
+    assert (os.path.basename(count["File name"]), count["Line number"]) == ("stacks.cpp", 14)
     # The exception object, which the C++ library allocates.
     assert [(row["Line number"], row["Bytes stored"]) for row in records
             if not row["Known allocation point"] and row["Store operations"]] == [(11, 4)]
@@ -280,6 +281,8 @@ def test_each_thread_has_its_own_tag(work):
         assert tables.keys(f"User-defined tag {tag}")["Floating-point operations"] == int(tag)
         assert flops[tag] == int(tag)
     assert tables.table("Remote shared cache model data")
+    assert tables.table("Warnings")[0]["Warning"].startswith(
+        "For -bf-cache-model, -bf-every-bb: approximate")
 
 
 def test_rows_of_blocks_from_sonde_cc(work):

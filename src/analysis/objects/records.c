@@ -135,7 +135,10 @@ static int store_object(const struct records *records, const struct analysis_con
     row.instruction = (int32_t)object->instruction;
     row.origin = object->kind == OBJECT_STACK ? "stack" : catalog_text(catalog, object->name);
     row.tag = catalog_text(catalog, object->tag);
-    row.symbol = row.variable = remarks_of(context->code, object->instruction)->variable;
+    const struct trace_remarks *remarks = remarks_of(context->code, object->instruction);
+    row.symbol = row.variable = remarks->variable;
+    row.file = remarks->file;
+    row.line = remarks->line;
     row.allocations = object->size.allocations;
     row.bytes_allocated = object->size.bytes_allocated;
     row.peak_live_bytes = object->size.peak_live_bytes;

@@ -13,13 +13,15 @@
 static const struct {
     const struct section *section;
     unsigned flags;
+    const char *option;
 } analyses[] = {
-    {&footprint_section, BYFL_UNIQUE_BYTES | BYFL_MEM_FOOTPRINT},
-    {&reuse_section, BYFL_REUSE_DIST},
-    {&patterns_section, BYFL_STRIDES},
-    {&objects_section, BYFL_DATA_STRUCTS},
-    {&cache_section, BYFL_CACHE_MODEL},
-    {&call_paths_section, BYFL_CALL_STACK},
+    {&footprint_section, BYFL_UNIQUE_BYTES | BYFL_MEM_FOOTPRINT, "-bf-unique-bytes"},
+    {&reuse_section, BYFL_REUSE_DIST, "-bf-reuse-dist"},
+    {&patterns_section, BYFL_STRIDES, "-bf-strides"},
+    {&objects_section, BYFL_DATA_STRUCTS, "-bf-data-structs"},
+    {&cache_section, BYFL_CACHE_MODEL, "-bf-cache-model"},
+    {&call_paths_section, BYFL_CALL_STACK, "-bf-call-stack"},
+    {&block_rows_section, 0, "-bf-every-bb"}, /* one of its tables needs no analysis */
 };
 
 /* What the first run's -bf-* options ask for; everything if it was not in Byfl mode. */
@@ -87,6 +89,34 @@ static bool count_program(struct byfl_model *model)
     return has_memory;
 }
 
+/* The option that the user knows an analysis by, or NULL. */
+static const char *option_for(const char *name, size_t length)
+{
+    for (size_t i = 0; i < LENGTH_OF(analyses); i++)
+        if (strlen(analyses[i].section->analysis) == length &&
+            memcmp(analyses[i].section->analysis, name, length) == 0)
+            return analyses[i].option;
+    return NULL;
+}
+
+static bool add_note(struct byfl_model *model, const char *note)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    for (const char *at; out && model->is_byfl_mode && (at = strstr(note, " --"));) {
+        size_t length = strcspn(at + 3, " ,:;.");
+        const char *option = option_for(at + 3, length);
+        fprintf(out, "%.*s%s", (int)(at - note + (option ? 1 : 3 + length)), note, option ?: "");
+        note = at + 3 + length;
+    }
+    if (out)
+        fputs(note, out);
+    bool is_added = out && fclose(out) == 0 && profile_strings_add(&model->warnings, "%s", text);
+    free(text);
+    return is_added;
+}
+
 /* The notes, after how the program ended if that was not by itself. */
 static bool add_warnings(struct byfl_model *model)
 {
@@ -101,7 +131,7 @@ static bool add_warnings(struct byfl_model *model)
             return false;
     }
     ARRAY_EACH (note, &content->notes)
-        if (!profile_strings_add(&model->warnings, "%s", *note))
+        if (!add_note(model, *note))
             return false;
     return true;
 }

@@ -3,20 +3,24 @@
 #include "report/ir/ir.h"
 #include "symbols/readable_name.h"
 
+static char *name_of(const char *symbol)
+{
+    if (strcmp(symbol, "sonde_ir_prctl") == 0)
+        return strdup("(a marker of sonde/region.h)");
+    return is_mangled(symbol) ? readable_name(symbol, strlen(symbol), false) : strdup(symbol);
+}
+
 static bool add_callee(struct intern *symbols, ir_shown_callees *list,
                        const struct ir_callee_row *row)
 {
-    size_t length = strlen(row->symbol);
-    int32_t number = intern_add(symbols, row->symbol, length);
+    int32_t number = intern_add(symbols, row->symbol, strlen(row->symbol));
     if (number < 0 || ((size_t)number == list->count && !array_extend(list, 1)))
         return false;
     struct ir_shown_callee *callee = &list->items[number];
     callee->symbol = row->symbol;
     callee->is_unknown |= row->is_unknown;
     callee->count += row->count;
-    if (!callee->name)
-        callee->name = is_mangled(row->symbol) ? readable_name(row->symbol, length, false)
-                                               : strdup(row->symbol);
+    callee->name = callee->name ?: name_of(row->symbol);
     return callee->name;
 }
 

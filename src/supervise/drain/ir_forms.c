@@ -76,10 +76,16 @@ static uint64_t address_of(const struct definition *definition, uint32_t instruc
     return definition->home->code_address + (uint64_t)instruction * INSTRUCTION_BYTES;
 }
 
-static const char *variable_of(const struct unit *unit, uint32_t object)
+static void remark_on_object(const struct unit *unit, uint32_t number,
+                             struct trace_remarks *remarks)
 {
-    return unit_text_or_null(unit,
-                             UNIT_TABLE(unit, IR_UNIT_OBJECTS, struct ir_unit_object)[object].name);
+    const struct ir_unit_object *object =
+        &UNIT_TABLE(unit, IR_UNIT_OBJECTS, struct ir_unit_object)[number];
+    remarks->variable = unit_text_or_null(unit, object->name);
+    if (object->kind == IR_OBJECT_STACK) {
+        remarks->file = unit_text_or_null(unit, object->file);
+        remarks->line = object->line;
+    }
 }
 
 static bool add_remarks(struct definition *definition, uint32_t index,
@@ -93,12 +99,12 @@ static bool add_remarks(struct definition *definition, uint32_t index,
          site < definition->sites_end && site->instruction == index; site++) {
         object = site->object == IR_UNIT_NONE ? object : site->object;
         if (site->form < IR_SITE_ALLOCA)
-            remarks = (struct trace_remarks){unit_text_or_null(unit, site->text),
-                                             unit_text_or_null(unit, site->symbol),
-                                             site->flags & IR_SITE_IS_CONSTANT};
+            remarks = (struct trace_remarks){
+                unit_text_or_null(unit, site->text), unit_text_or_null(unit, site->symbol),
+                .is_constant_address = site->flags & IR_SITE_IS_CONSTANT};
     }
     if (object != IR_UNIT_NONE)
-        remarks.variable = variable_of(unit, object);
+        remark_on_object(unit, object, &remarks);
     if (!remarks.text && !remarks.variable && !remarks.is_constant_address)
         return true;
     struct trace_remarks *kept = malloc(sizeof *kept);
