@@ -15,7 +15,7 @@ unit_test_packages=(
 )
 # PACKAGE:COMMAND is not installed if the command is there, since these often come from elsewhere.
 system_test_packages=(
-    chromium chromium-driver python3-selenium
+    chromium chromium-driver python3-selenium "libclang-rt-$llvm_version-dev"
     binutils-aarch64-linux-gnu clang default-jdk-headless:javac gfortran hpcc libc6-dbg libmpich-dev
     libopenblas-dev libopenmpi-dev libpython3.11-testsuite locales lz4 make mpich
     nodejs:node openmpi-bin perl procps python3-numpy python3-pytest python3-pytest-xdist

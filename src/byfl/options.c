@@ -80,6 +80,15 @@ static int take_line_size(const struct option_word *word, uint64_t *bytes, struc
     return *bytes & (*bytes - 1) ? refuse(word, "a power of two", error) : 0;
 }
 
+/* Byfl recommends 2^64 - 1 for a single row, which is more than a profile stores or a run reaches.
+ */
+static int take_merge(const struct option_word *word, uint64_t *blocks, struct error *error)
+{
+    int result = take_number(word, 1, UINT64_MAX, blocks, error);
+    *blocks = *blocks < INT64_MAX ? *blocks : INT64_MAX;
+    return result;
+}
+
 static int take_reuse(const struct option_word *word, unsigned *flags, struct error *error)
 {
     if (!word->value || strcmp(word->value, "loads,stores") == 0 ||
@@ -120,7 +129,7 @@ static int take_word(struct byfl_options *options, const struct option_word *wor
     if (is_named(word, "reuse-dist"))
         return take_reuse(word, &options->flags, error);
     if (is_named(word, "merge-bb"))
-        return take_number(word, 1, INT64_MAX, &options->merge_bb, error);
+        return take_merge(word, &options->merge_bb, error);
     if (is_named(word, "max-rdist"))
         return take_number(word, 1, UINT64_MAX, &options->max_rdist, error);
     if (is_named(word, "line-size"))

@@ -115,7 +115,7 @@ int byfl_run_start(struct byfl_run *run, const struct unit *first, struct error 
     if (!(run->options = unit_options(first)))
         return error_no_memory(error);
     if (!run->text_path[0])
-        byfl_report_put_start(run->prefix, run->options, stdout);
+        byfl_report_put_start(run->options, stdout);
     fflush(stdout);
     return 0;
 }
@@ -130,7 +130,7 @@ static int write_outputs(const struct byfl_run *run, const char *profile_path,
                                    .tables_name = tables ? run->tables_path : NULL,
                                    .cache_folder = "."};
     if (text)
-        byfl_report_put_start(run->prefix, run->options, outputs.text);
+        byfl_report_put_start(run->options, outputs.text);
     if (byfl_report_write(profile_path, &outputs, error))
         return -1;
     int cause = fflush(stdout) && errno != EPIPE ? errno : 0;

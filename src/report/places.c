@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "profile/tables_objects.h"
 #include "report/section.h"
 
 struct code_place place_of(const struct content *content, int32_t instruction)
@@ -21,6 +22,16 @@ struct code_place place_of(const struct content *content, int32_t instruction)
     place.line = place.file && location->line > 0 ? location->line : 0;
     place.inlined = location->inlined;
     return place;
+}
+
+const struct profile_location *place_naming_location(const struct profile *profile, int32_t first)
+{
+    const struct profile_location *locations = profile->locations.items;
+    for (int32_t at = first; at != PROFILE_NONE; at = locations[at].caller)
+        if (locations[at].file != PROFILE_NONE &&
+            !is_system_header(profile->files.items[locations[at].file].path))
+            return &locations[at];
+    return first == PROFILE_NONE ? NULL : &locations[first];
 }
 
 void row_function(struct row *row, const struct content *content, int32_t instruction)

@@ -16,6 +16,10 @@ struct code_place {
 
 struct code_place place_of(const struct content *content, int32_t instruction);
 
+/* Code in an inlined part of the C++ library goes by the line that uses it. NULL for no location.
+ */
+const struct profile_location *place_naming_location(const struct profile *profile, int32_t first);
+
 /* clang-format off */
 #define FUNCTION_COLUMNS                                                                           \
     {"function", "function", SHOW_NAME, NULL},                                                     \

@@ -271,6 +271,23 @@ def test_stacks_locals_and_an_exception(work):
     assert tables.table("Strided accesses").where("Word size", 199999)["Unique bytes"] == 199999
 
 
+def test_inlined_code_neither_names_nor_places_an_object(work):
+    _, tables = build_and_run(work, PROGRAMS / "byfl" / "library.cpp", "-O1", "-bf-data-structs")
+    records = tables.table("Data-structure accesses")
+    block = records.where("Mangled origin", "new")
+    assert (os.path.basename(block["File name"]), block["Line number"]) == ("library.cpp", 19)
+    assert records.where("Total bytes allocated", 4)["Demangled variable name"] == ""
+
+
+def test_markers_and_sanitizers_are_named(work):
+    built = work.sonde("c++", "-O1", "-fsanitize=address", PROGRAMS / "byfl" / "library.cpp")
+    assert built.returncode == 0, built.stderr
+    ran = work.native("./a.out", env={"SONDE_OUTPUT": str(work.profile)})
+    assert ran.returncode == 0 and "built with a sanitizer" in ran.stderr
+    assert {"name": "(a marker of sonde/region.h)", "symbol": "sonde_ir_prctl",
+            "calls": 1} in work.report()["uninstrumented"]
+
+
 def test_each_thread_has_its_own_tag(work):
     _, tables = build_and_run(work, PROGRAMS / "byfl" / "threads.c", "-O1", "-pthread",
                               "-bf-every-bb", "-bf-cache-model", "-bf-max-set-bits=1")

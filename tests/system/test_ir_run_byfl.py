@@ -65,6 +65,7 @@ def test_variables_are_expanded(work, simple):
     result = run(work, simple, RANK=7, BF_BINOUT="r$RANK$$.byfl", BF_PREFIX="'Rank '${RANK}' '")
     (pid,) = re.findall(r"own output of (\d+)", result.stdout)
     assert files(work) == [f"r7{pid}.byfl"] and "\nRank 7 BYFL_SUMMARY: " in result.stdout
+    assert "Rank 7 BYFL_INFO" not in result.stdout and "Rank 7 BYFL_WARNING" not in result.stdout
     result = run(work, simple, RANK=7, BF_PREFIX="./text.$RANK")
     assert "BYFL" not in result.stdout
     assert flops((work.path / "text.7").read_text()) == {"": 301}

@@ -109,6 +109,12 @@ static void offer_variable(struct map *variables, LLVMValueRef value, LLVMMetada
         map_set(variables, value, (uintptr_t)variable);
 }
 
+/* What an inlined callee says of an alloca's value is its own pointer to it, such as `this`. */
+static bool only_points_to(LLVMValueRef value, LLVMMetadataRef location)
+{
+    return value && LLVMIsAAllocaInst(value) && location && LLVMDILocationGetInlinedAt(location);
+}
+
 #if LLVM_VERSION_MAJOR >= 22
 /* An assignment's address cannot be asked for, but a variable's first follows its alloca. */
 static void find_variables_at(LLVMValueRef instruction, struct map *variables)
@@ -117,7 +123,9 @@ static void find_variables_at(LLVMValueRef instruction, struct map *variables)
     for (LLVMDbgRecordRef record = LLVMGetFirstDbgRecord(instruction); record;
          record = LLVMGetNextDbgRecord(record)) {
         LLVMDbgRecordKind kind = LLVMDbgRecordGetKind(record);
-        if (kind == LLVMDbgRecordLabel)
+        if (kind == LLVMDbgRecordLabel ||
+            (kind == LLVMDbgRecordValue && only_points_to(LLVMDbgVariableRecordGetValue(record, 0),
+                                                          LLVMDbgRecordGetDebugLoc(record))))
             continue;
         bool follows = kind == LLVMDbgRecordAssign && previous && LLVMIsAAllocaInst(previous);
         offer_variable(variables, follows ? previous : LLVMDbgVariableRecordGetValue(record, 0),
@@ -132,7 +140,9 @@ static void find_variables_at(LLVMValueRef instruction, struct map *variables)
         return;
     bool is_assignment = LLVMGetNumArgOperands(instruction) > ASSIGNED_ADDRESS;
     LLVMValueRef wrapped = LLVMGetOperand(instruction, is_assignment ? ASSIGNED_ADDRESS : VALUE);
-    if (LLVMIsAValueAsMetadata(wrapped))
+    if (LLVMIsAValueAsMetadata(wrapped) &&
+        (is_assignment || LLVMIsADbgDeclareInst(instruction) ||
+         !only_points_to(LLVMGetOperand(wrapped, 0), LLVMInstructionGetDebugLoc(instruction))))
         offer_variable(variables, LLVMGetOperand(wrapped, 0),
                        LLVMValueAsMetadata(LLVMGetOperand(instruction, VARIABLE)));
 }

@@ -44,13 +44,12 @@ static int write_dump(const struct byfl_model *model, enum byfl_cache_view view,
 static int write_model(const struct byfl_model *model, const struct byfl_outputs *outputs,
                        struct error *error)
 {
-    const char *prefix = outputs->prefix ?: "";
     if (outputs->text)
-        byfl_write_summary(model, prefix, outputs->text);
+        byfl_write_summary(model, outputs->prefix ?: "", outputs->text);
     if (outputs->tables && byfl_write_tables(model, outputs->tables, error))
         return -1;
     if (outputs->text && outputs->tables && outputs->tables_name) {
-        fprintf(outputs->text, "%sBYFL_INFO: More detailed counter data was written to ", prefix);
+        fputs("BYFL_INFO: More detailed counter data was written to ", outputs->text);
         printable_put(outputs->tables_name, outputs->text);
         fputc('\n', outputs->text);
     }
@@ -82,9 +81,9 @@ int byfl_report_write(const char *profile_path, const struct byfl_outputs *outpu
     return failed ? -1 : 0;
 }
 
-void byfl_report_put_start(const char *prefix, const char *options, FILE *out)
+void byfl_report_put_start(const char *options, FILE *out)
 {
-    fprintf(out, "%sBYFL_INFO: Byfl command line:%s", prefix ?: "", *options ? " " : "");
+    fprintf(out, "BYFL_INFO: Byfl command line:%s", *options ? " " : "");
     printable_put(options, out);
     fputc('\n', out);
 }

@@ -18,7 +18,7 @@ extern const struct whole_format byfl_tables_format, byfl_text_format;
  * writing to the streams succeeded. */
 struct byfl_outputs {
     FILE *text;         /* the summary, without the first BYFL_INFO line */
-    const char *prefix; /* before each of its lines */
+    const char *prefix; /* before each BYFL_SUMMARY */
     FILE *tables;
     const char *tables_name;  /* for the summary's last line */
     const char *cache_folder; /* for the dump files of -bf-cache-model */
@@ -29,4 +29,4 @@ int byfl_report_write(const char *profile_path, const struct byfl_outputs *outpu
                       struct error *error);
 
 /* The line that a run starts with. `options` is the -bf-* words with a blank between them. */
-void byfl_report_put_start(const char *prefix, const char *options, FILE *out);
+void byfl_report_put_start(const char *options, FILE *out);

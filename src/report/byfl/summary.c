@@ -264,7 +264,7 @@ void byfl_write_summary(const struct byfl_model *model, const char *prefix, FILE
     if (users)
         freelocale(users);
     ARRAY_EACH (warning, &model->warnings) {
-        fprintf(out, "%sBYFL_WARNING: ", prefix);
+        fputs("BYFL_WARNING: ", out);
         printable_put(*warning, out);
         fputc('\n', out);
     }

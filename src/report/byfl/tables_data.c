@@ -53,13 +53,26 @@ static void describe_traffic(struct sheet *sheet, const struct object_record_row
     sheet_count(sheet, "Store operations", record->stores);
 }
 
-static void describe_record(struct sheet *sheet, const struct object_record_row *record)
+static struct code_place place_of_record(struct sheet *sheet,
+                                         const struct object_record_row *record)
 {
+    const struct profile *profile = sheet->model->profile;
     struct code_place place = place_of(sheet->model->content, record->instruction);
     if (record->file) {
         place.file = record->file;
         place.line = (int32_t)record->line;
+    } else if (place.file) {
+        const struct profile_location *location = place_naming_location(
+            profile, profile->instructions.items[record->instruction].location);
+        place.file = sheet_file(sheet, location->file);
+        place.line = location->line;
     }
+    return place;
+}
+
+static void describe_record(struct sheet *sheet, const struct object_record_row *record)
+{
+    struct code_place place = place_of_record(sheet, record);
     describe_traffic(sheet, record);
     sheet_flag(sheet, "Known allocation point", record->kind != OBJECT_NONE);
     sheet_text(sheet, "Mangled origin", record->origin);

@@ -1,5 +1,5 @@
-/* What every report of an IR-level profile must say: that it is one, and what it could not count.
- */
+/* What every report of an IR-level profile must say: that it is one, and what it could not count
+ * or counted besides the program. */
 #include <string.h>
 
 #include "report/ir/ir.h"
@@ -56,6 +56,17 @@ static bool add_note(struct content *content, const struct unknowns *unknowns)
         count > 2 ? ", " : "", names[2], count > MOST_NAMES ? " and others" : "");
 }
 
+/* Each of them gives a unit a constructor, such as asan.module_ctor. */
+static bool note_sanitizer(struct content *content)
+{
+    ARRAY_EACH (function, &content->profile->functions)
+        if (strstr(function->symbol ?: function->name, "san.module_ctor"))
+            return profile_strings_add(&content->notes,
+                                       "The program was built with a sanitizer, and the counts "
+                                       "include its checks.");
+    return true;
+}
+
 bool ir_note_unknowns(struct content *content)
 {
     if (!profile_is_ir(content->profile))
@@ -64,7 +75,7 @@ bool ir_note_unknowns(struct content *content)
     bool added = find_unknowns(&content->tally, &unknowns) &&
                  (!unknowns.executions || add_note(content, &unknowns));
     intern_free(&unknowns.names);
-    return added;
+    return added && note_sanitizer(content);
 }
 
 void ir_write_level(const struct content *content, FILE *out)

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "profile/tables_objects.h"
 #include "report/loops/private.h"
+#include "report/places.h"
 #include "report/printable.h"
 
 enum { NAME_WIDTH = 40 };
@@ -34,21 +34,11 @@ const char *loops_short_name(const struct content *content, const char *name, pr
     return safe;
 }
 
-/* A loop in an inlined part of the C++ library goes by the line that uses it. */
-static const struct profile_location *naming_location(const struct profile *profile, int32_t first)
-{
-    const struct profile_location *locations = profile->locations.items;
-    for (int32_t at = first; at != PROFILE_NONE; at = locations[at].caller)
-        if (!is_system_header(profile->files.items[locations[at].file].path))
-            return &locations[at];
-    return first == PROFILE_NONE ? NULL : &locations[first];
-}
-
 const char *loops_name_place(const struct content *content, const struct shown_loop *loop,
                              profile_strings *kept)
 {
     const struct profile *profile = content->profile;
-    const struct profile_location *at = naming_location(profile, loop->body->location);
+    const struct profile_location *at = place_naming_location(profile, loop->body->location);
     const char *name = loops_short_name(
         content, at ? basename(profile->files.items[at->file].path) : loop->function, kept);
     if (!name || !loop->body->depth)

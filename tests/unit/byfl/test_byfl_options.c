@@ -24,6 +24,8 @@ static void equal_options_have_one_text(void **state)
         {"-bf-reuse-dist=stores -bf-reuse-dist=loads", "-bf-reuse-dist"},
         {"-bf-max-rdist=9 -bf-reuse-dist=loads", "-bf-reuse-dist=loads -bf-max-rdist=9"},
         {"-bf-reuse-dist -bf-max-rdist=18446744073709551614", "-bf-reuse-dist"},
+        {"-bf-every-bb -bf-merge-bb=18446744073709551615",
+         "-bf-every-bb -bf-merge-bb=9223372036854775807"},
         {"-bf-every-bb -bf-merge-bb=7 -bf-merge-bb=1", "-bf-every-bb"},
         {"-bf-line-size=128 -bf-cache-model", "-bf-cache-model -bf-line-size=128"},
     };
