@@ -36,7 +36,8 @@ int main(int argc, char **argv)
 {
     (void)argv;
     sve_axpy(argc, 36 + argc);
-    volatile double result = sve_gathered_sum(36 + argc);
+    static volatile double result;
+    result = sve_gathered_sum(36 + argc);
     result = neon();
     return 0;
 }
