@@ -33,11 +33,14 @@ enum { TRACE_MAX_INSTRUCTION_BYTES = 15 };
 
 /* What IR says of an instruction, beyond its work. Texts may be NULL. */
 struct trace_remarks {
-    const char *text;     /* of an access, as LLVM prints it */
-    const char *variable; /* the global that it accesses; the source's name for what it allocates */
+    const char *text; /* of an access, as LLVM prints it */
+    struct trace_side {
+        const char *global; /* that the address is derived from */
+        bool is_constant_address;
+    } sides[2];           /* of its load, and of its store */
+    const char *variable; /* the source's name for what it allocates */
     const char *file;     /* where a local variable is declared, with `line` */
     uint32_t line;
-    bool is_constant_address;
 };
 
 struct trace_instruction {

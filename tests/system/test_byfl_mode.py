@@ -271,12 +271,15 @@ def test_stacks_locals_and_an_exception(work):
     assert tables.table("Strided accesses").where("Word size", 199999)["Unique bytes"] == 199999
 
 
-def test_inlined_code_neither_names_nor_places_an_object(work):
-    _, tables = build_and_run(work, PROGRAMS / "byfl" / "library.cpp", "-O1", "-bf-data-structs")
+def test_objects_go_by_the_users_own_names_and_lines(work):
+    _, tables = build_and_run(work, PROGRAMS / "byfl" / "library.cpp", "-O1", "-bf-data-structs",
+                              "-bf-strides")
     records = tables.table("Data-structure accesses")
     block = records.where("Mangled origin", "new")
-    assert (os.path.basename(block["File name"]), block["Line number"]) == ("library.cpp", 19)
+    assert (os.path.basename(block["File name"]), block["Line number"]) == ("library.cpp", 28)
     assert records.where("Total bytes allocated", 4)["Demangled variable name"] == ""
+    assert {(100, True, "from"), (100, False, "to")} <= set(tables.table("Strided accesses").values(
+        "Word size", "Load", "Demangled symbol reference"))
 
 
 def test_markers_and_sanitizers_are_named(work):

@@ -114,8 +114,8 @@ int word_strides_store(const struct word_strides *strides, const struct trace_co
         row.is_store = code->sites[i].is_store;
         if (remarks) {
             row.text = remarks->text;
-            row.variable = remarks->variable;
-            row.is_constant_address = remarks->is_constant_address;
+            row.variable = remarks->sides[row.is_store].global;
+            row.is_constant_address = remarks->sides[row.is_store].is_constant_address;
         }
         if (findings_add(findings, &word_strides_table, &row, error))
             return -1;

@@ -88,6 +88,22 @@ static void remark_on_object(const struct unit *unit, uint32_t number,
     }
 }
 
+static void remark_on_access(const struct unit *unit, const struct ir_unit_site *site,
+                             struct trace_remarks *remarks)
+{
+    remarks->text = unit_text_or_null(unit, site->text);
+    remarks->sides[(site->flags & IR_SITE_IS_STORE) != 0] = (struct trace_side){
+        unit_text_or_null(unit, site->symbol), site->flags & IR_SITE_IS_CONSTANT};
+}
+
+static bool says_nothing(const struct trace_remarks *remarks)
+{
+    for (size_t i = 0; i < LENGTH_OF(remarks->sides); i++)
+        if (remarks->sides[i].global || remarks->sides[i].is_constant_address)
+            return false;
+    return !remarks->text && !remarks->variable;
+}
+
 static bool add_remarks(struct definition *definition, uint32_t index,
                         struct trace_instruction *instruction)
 {
@@ -99,13 +115,11 @@ static bool add_remarks(struct definition *definition, uint32_t index,
          site < definition->sites_end && site->instruction == index; site++) {
         object = site->object == IR_UNIT_NONE ? object : site->object;
         if (site->form < IR_SITE_ALLOCA)
-            remarks = (struct trace_remarks){
-                unit_text_or_null(unit, site->text), unit_text_or_null(unit, site->symbol),
-                .is_constant_address = site->flags & IR_SITE_IS_CONSTANT};
+            remark_on_access(unit, site, &remarks);
     }
     if (object != IR_UNIT_NONE)
         remark_on_object(unit, object, &remarks);
-    if (!remarks.text && !remarks.variable && !remarks.is_constant_address)
+    if (says_nothing(&remarks))
         return true;
     struct trace_remarks *kept = malloc(sizeof *kept);
     if (!kept || !array_push(&definition->forms->remarks, kept)) {
