@@ -16,6 +16,8 @@ struct cc_build {
 /* Each of these gives the exit status of the step that failed, or 0. It is -1, with an error, if a
  * step could not run or was killed. */
 
+/* From what the workshop has said of a command, which it frees. */
+int cc_outcome(struct words *command, int result, int status, struct error *error);
 /* Runs the command, and frees it. */
 int cc_step(struct cc_build *build, struct words *command, struct error *error);
 /* `input` and `output` are words of a command. */

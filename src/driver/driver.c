@@ -10,14 +10,19 @@
 
 #include "driver/build.h"
 
-int cc_step(struct cc_build *build, struct words *command, struct error *error)
+int cc_outcome(struct words *command, int result, int status, struct error *error)
 {
-    int status = 0, result = workshop_run(&build->workshop, command, NULL, &status, error);
     if (result == 0 && WIFSIGNALED(status))
         result = error_set(error, "%s was killed: %s", command->list.items[0],
                            strsignal(WTERMSIG(status)));
     words_free(command);
     return result ? -1 : WEXITSTATUS(status);
+}
+
+int cc_step(struct cc_build *build, struct words *command, struct error *error)
+{
+    int status = 0, result = workshop_run(&build->workshop, command, NULL, &status, error);
+    return cc_outcome(command, result, status, error);
 }
 
 /* What the compiler would decide, if its messages did not pass through a file here. */

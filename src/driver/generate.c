@@ -99,16 +99,14 @@ int cc_instrument(struct cc_build *build, const char *input, const char *output,
     return cc_step(build, &command, error);
 }
 
-static int generate_code(struct cc_build *build, const struct job *job, const char *input,
-                         struct error *error)
+static void add_generator(const struct cc_build *build, const struct job *job,
+                          struct words *command)
 {
-    struct words command = {0};
-    WORDS_ADD(&command, is_flang(job) ? build->parts.clang : job->command.list.items[0], "-cc1");
-    add_options(&command, job, is_flang(job) ? code_options : first_step_only, is_flang(job));
+    WORDS_ADD(command, is_flang(job) ? build->parts.clang : job->command.list.items[0], "-cc1");
+    add_options(command, job, is_flang(job) ? code_options : first_step_only, is_flang(job));
     if (!build->request->is_before_vectorization)
-        words_add(&command, "-disable-llvm-passes");
-    WORDS_ADD(&command, "-Wno-unknown-warning-option", "-Wno-override-module", "-x", "ir", input);
-    return cc_step(build, &command, error);
+        words_add(command, "-disable-llvm-passes");
+    WORDS_ADD(command, "-Wno-unknown-warning-option", "-Wno-override-module", "-x", "ir", "-");
 }
 
 /* Clang would take older bitcode without a word, and call newer bitcode corrupt. */
@@ -122,8 +120,8 @@ static int check_bitcode(struct cc_build *build, const struct job *job, struct e
     return cc_step(build, &command, error);
 }
 
-static int generate_through(struct cc_build *build, const struct job *job, const char *optimized,
-                            const char *instrumented, struct error *error)
+static int make_instrumented(struct cc_build *build, const struct job *job, const char *optimized,
+                             const char *instrumented, struct error *error)
 {
     /* Lines are wanted in the profile even if they are not in the object file. */
     bool adds_lines = !words_have_prefix(&job->command, "-debug-info-kind=");
@@ -133,7 +131,28 @@ static int generate_through(struct cc_build *build, const struct job *job, const
         status = optimize(build, job, optimized, adds_lines, error);
     if (status == 0)
         status = cc_instrument(build, optimized, instrumented, adds_lines && !is_ir, error);
-    return status == 0 ? generate_code(build, job, instrumented, error) : status;
+    return status;
+}
+
+/* Clang takes as long to load as to compile a small file, so the last step is started first. */
+static int generate_through(struct cc_build *build, const struct job *job, const char *optimized,
+                            const char *instrumented, struct error *error)
+{
+    struct words command = {0};
+    struct early_step last;
+    add_generator(build, job, &command);
+    if (workshop_start_early(&build->workshop, &command, &last, error) < 0)
+        return cc_outcome(&command, -1, 0, error);
+    int status = make_instrumented(build, job, optimized, instrumented, error);
+    if (status != 0) {
+        workshop_cancel(&last);
+        words_free(&command);
+        return status;
+    }
+    if (build->workshop.echo)
+        words_put(&command, 0, build->workshop.echo);
+    int result = workshop_feed(&build->workshop, &last, instrumented, &status, error);
+    return cc_outcome(&command, result, status, error);
 }
 
 int cc_generate(struct cc_build *build, const struct job *job, struct error *error)

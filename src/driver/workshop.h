@@ -1,4 +1,4 @@
-/* Runs commands one at a time, with a private folder for the files between them.
+/* Runs commands, with a private folder for the files between them.
  *
  * While a workshop is open, the signals that end a build are held back. One that comes is passed to
  * the running command, and takes effect in workshop_close(), after the folder is gone. */
@@ -27,3 +27,16 @@ void workshop_add_path(const struct workshop *workshop, const char *name, struct
  */
 int workshop_run(struct workshop *workshop, const struct words *command, char **said, int *status,
                  struct error *error);
+
+/* A command that reads bitcode from its standard input. It can load while that is being made. */
+struct early_step {
+    pid_t child;
+    int input;
+};
+
+int workshop_start_early(struct workshop *workshop, const struct words *command,
+                         struct early_step *step, struct error *error);
+/* One of these must follow. The first gives it the file, and is then as workshop_run(). */
+int workshop_feed(struct workshop *workshop, const struct early_step *step, const char *path,
+                  int *status, struct error *error);
+void workshop_cancel(const struct early_step *step);
