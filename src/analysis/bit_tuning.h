@@ -3,8 +3,7 @@
 #pragma once
 
 #include "analysis/analysis.h"
-
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#include "base/inline.h"
 
 #ifdef __x86_64__
 #define WITH_BIT_INSTRUCTIONS __attribute__((target("bmi,bmi2,popcnt")))

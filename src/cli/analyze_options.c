@@ -49,10 +49,6 @@ enum {
     KEEP_PARTIAL,
     NO_TUNING,
     ALL_LINES,
-    INCLUDE_FUNCTION,
-    INCLUDE_MODULE,
-    EXCLUDE_FUNCTION,
-    EXCLUDE_MODULE,
 };
 
 static const struct option long_options[] = {
@@ -65,10 +61,7 @@ static const struct option long_options[] = {
     {"keep-partial", no_argument, NULL, KEEP_PARTIAL},
     {"no-tuning", no_argument, NULL, NO_TUNING},
     {"all-lines", no_argument, NULL, ALL_LINES},
-    {"include-function", required_argument, NULL, INCLUDE_FUNCTION},
-    {"include-module", required_argument, NULL, INCLUDE_MODULE},
-    {"exclude-function", required_argument, NULL, EXCLUDE_FUNCTION},
-    {"exclude-module", required_argument, NULL, EXCLUDE_MODULE},
+    CODE_LIST_OPTIONS,
     {0},
 };
 
@@ -146,14 +139,8 @@ static int take_option(struct analyze_options *options, int option, char **argv)
         return take_binary(options);
     case LOAD_ADDRESS:
         return take_load_address(options);
-    case INCLUDE_FUNCTION:
-        return take_list(&options->scope.include_functions);
-    case INCLUDE_MODULE:
-        return take_list(&options->scope.include_modules);
-    case EXCLUDE_FUNCTION:
-        return take_list(&options->scope.exclude_functions);
-    case EXCLUDE_MODULE:
-        return take_list(&options->scope.exclude_modules);
+    case INCLUDE_FUNCTION ... EXCLUDE_MODULE:
+        return take_list(code_list_of(&options->scope, option));
     default:
         return cli_option_error(CLI_BAD_USAGE, option, argv);
     }

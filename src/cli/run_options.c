@@ -63,10 +63,6 @@ enum {
     REGION_FUNCTION,
     MARK_FUNCTION,
     COUNTING_OFF,
-    INCLUDE_FUNCTION,
-    INCLUDE_MODULE,
-    EXCLUDE_FUNCTION,
-    EXCLUDE_MODULE,
     SAVE_TRACE,
 };
 
@@ -85,10 +81,7 @@ static const struct option long_options[] = {
     {"region-function", required_argument, NULL, REGION_FUNCTION},
     {"mark-function", required_argument, NULL, MARK_FUNCTION},
     {"counting-off", no_argument, NULL, COUNTING_OFF},
-    {"include-function", required_argument, NULL, INCLUDE_FUNCTION},
-    {"include-module", required_argument, NULL, INCLUDE_MODULE},
-    {"exclude-function", required_argument, NULL, EXCLUDE_FUNCTION},
-    {"exclude-module", required_argument, NULL, EXCLUDE_MODULE},
+    CODE_LIST_OPTIONS,
     {"save-trace", required_argument, NULL, SAVE_TRACE},
     {0},
 };
@@ -190,14 +183,8 @@ static int take_option(struct run *run, int option, char **argv)
     case REGION_FUNCTION:
     case MARK_FUNCTION:
         return take_function_regions(scope, option == REGION_FUNCTION);
-    case INCLUDE_FUNCTION:
-        return take_list(&scope->include_functions);
-    case INCLUDE_MODULE:
-        return take_list(&scope->include_modules);
-    case EXCLUDE_FUNCTION:
-        return take_list(&scope->exclude_functions);
-    case EXCLUDE_MODULE:
-        return take_list(&scope->exclude_modules);
+    case INCLUDE_FUNCTION ... EXCLUDE_MODULE:
+        return take_list(code_list_of(scope, option));
     default:
         return cli_option_error(RUN_FAILED, option, argv);
     }

@@ -13,15 +13,6 @@
 #include "engine/signals.h"
 #include "engine/slices.h"
 
-enum marker {
-    MARKER_PROBE,
-    MARKER_BEGIN,
-    MARKER_END,
-    MARKER_COUNTING_ON,
-    MARKER_COUNTING_OFF,
-    MARKER_TAG,
-    MARKER_INSTRUMENTED, /* from the run time of `sonde cc`, which then counts nothing */
-};
 enum { MAX_NAME_BYTES = RINGS_MAX_NAME_BYTES, MAX_OPEN_NAMES = 256, NO_PATTERN = RINGS_NO_PATTERN };
 
 struct name {

@@ -5,9 +5,7 @@
 
 #include "engine/thread.h"
 #include "stream/channel.h"
-
-/* The prctl option by which sonde/region.h speaks to the engine. */
-enum { REGION_PRCTL = 0x534f4e44 };
+#include "stream/marker.h"
 
 /* Stands for the entry stack pointer while a thread is in no function region: above any real one.
  */

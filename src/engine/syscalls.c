@@ -87,7 +87,7 @@ static enum syscall_outcome handle_prctl(struct thread *thread)
     int option = (int)syscall_argument(thread, 0);
     if (option == PR_SET_SECCOMP)
         return note_seccomp();
-    if (option != REGION_PRCTL)
+    if (option != MARKER_PRCTL)
         return SYSCALL_PASS;
     engine_lock();
     long result = regions_marker(thread);

@@ -22,8 +22,8 @@ static bool add_touch(struct reuse_batch *batch, uint64_t line, uint32_t site)
     return true;
 }
 
-REUSE_INLINE bool add_access(struct reuse_batch *batch, uint64_t address, uint32_t shape,
-                             uint32_t site)
+ALWAYS_INLINE bool add_access(struct reuse_batch *batch, uint64_t address, uint32_t shape,
+                              uint32_t site)
 {
     uint64_t line = address >> batch->line_bits;
     const uint64_t last = (address + shape_size(shape) - 1) >> batch->line_bits;
@@ -71,8 +71,8 @@ static bool add_wide_access(struct reuse_batch *batch, const struct trace_stretc
 }
 
 /* Copies a block's lines, and returns a bit for each access that lies in more than one. */
-REUSE_INLINE uint32_t copy_lines(uint64_t *lines, const uint64_t *addresses, const uint32_t *shapes,
-                                 unsigned line_bits)
+ALWAYS_INLINE uint32_t copy_lines(uint64_t *lines, const uint64_t *addresses,
+                                  const uint32_t *shapes, unsigned line_bits)
 {
     const uint32_t line_bytes = 1u << line_bits;
     eight_halves wide = {0};
@@ -89,7 +89,7 @@ REUSE_INLINE uint32_t copy_lines(uint64_t *lines, const uint64_t *addresses, con
 }
 
 /* Keeps those of the next touches that are of the measured kind. */
-REUSE_INLINE void keep_wanted(struct reuse_batch *batch, const uint32_t *shapes, size_t count)
+ALWAYS_INLINE void keep_wanted(struct reuse_batch *batch, const uint32_t *shapes, size_t count)
 {
     const uint32_t kind_mask = batch->kind_mask, kind = batch->kind;
     size_t kept = batch->count;
@@ -101,8 +101,8 @@ REUSE_INLINE void keep_wanted(struct reuse_batch *batch, const uint32_t *shapes,
     batch->count = kept;
 }
 
-REUSE_INLINE bool take_stretch(struct reuse_batch *batch, const struct trace_stretch *stretch,
-                               size_t first, size_t end)
+ALWAYS_INLINE bool take_stretch(struct reuse_batch *batch, const struct trace_stretch *stretch,
+                                size_t first, size_t end)
 {
     const struct trace_holes *holes = stretch->holes;
     for (size_t i = first; i < end;) {

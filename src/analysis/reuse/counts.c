@@ -91,8 +91,8 @@ static bool take_headroom(struct reuse_counts *counts, uint32_t touches)
 /* A bucket is the exponent of the distance as a float. Clearing the second bit keeps that from
  * being rounded up, and a first touch converts as a negative number, with a bit above the exponent.
  */
-REUSE_INLINE void find_counters(const uint32_t *distances, const uint32_t *sites, size_t count,
-                                bool is_near, uint32_t *buckets, uint32_t *of_sites)
+ALWAYS_INLINE void find_counters(const uint32_t *distances, const uint32_t *sites, size_t count,
+                                 bool is_near, uint32_t *buckets, uint32_t *of_sites)
 {
     for (size_t i = 0; i < count; i += 8) {
         const eight_halves distance = *(const eight_halves *)&distances[i];
@@ -108,8 +108,8 @@ REUSE_INLINE void find_counters(const uint32_t *distances, const uint32_t *sites
     }
 }
 
-REUSE_INLINE void add_list(struct reuse_counts *counts, const struct reuse_list *list, bool is_near,
-                           uint32_t weight)
+ALWAYS_INLINE void add_list(struct reuse_counts *counts, const struct reuse_list *list,
+                            bool is_near, uint32_t weight)
 {
     uint32_t *by_site = counts->sites.lows, *by_distance = counts->distances.lows;
     for (size_t first = 0; first < list->count; first += CHUNK) {
@@ -131,7 +131,8 @@ REUSE_INLINE void add_list(struct reuse_counts *counts, const struct reuse_list 
     }
 }
 
-REUSE_INLINE void add_all(struct reuse_counts *counts, const struct reuses *reuses, uint32_t weight)
+ALWAYS_INLINE void add_all(struct reuse_counts *counts, const struct reuses *reuses,
+                           uint32_t weight)
 {
     add_list(counts, &reuses->near, true, weight);
     add_list(counts, &reuses->far, false, weight);

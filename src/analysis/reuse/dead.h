@@ -33,14 +33,14 @@ extern const narrow_node reuse_narrow_before[32][2] __attribute__((visibility("h
 size_t reuse_dead_lay_out(struct dead_stamps *dead, void *block, size_t capacity);
 
 /* These add deaths to a child, and return the dead after it in its node. */
-REUSE_INLINE uint32_t count_narrow(uint16_t *level, size_t child, uint16_t deaths)
+ALWAYS_INLINE uint32_t count_narrow(uint16_t *level, size_t child, uint16_t deaths)
 {
     const uint32_t later = level[child];
     ((narrow_node *)level)[child / 16] += reuse_narrow_before[child % 16][0] * deaths;
     return later;
 }
 
-REUSE_INLINE uint32_t count_wide(uint32_t *level, size_t child, uint32_t deaths)
+ALWAYS_INLINE uint32_t count_wide(uint32_t *level, size_t child, uint32_t deaths)
 {
     const uint32_t later = level[child];
     ((wide_node *)level)[child / 8] += reuse_wide_before[child % 8] * deaths;
@@ -49,8 +49,8 @@ REUSE_INLINE uint32_t count_wide(uint32_t *level, size_t child, uint32_t deaths)
 
 /* These add deaths to the levels above the stamp's block or group, and return the dead in later
  * ones. */
-REUSE_INLINE uint32_t count_in_block(const struct dead_stamps *dead, unsigned wide_levels,
-                                     size_t stamp, uint32_t deaths)
+ALWAYS_INLINE uint32_t count_in_block(const struct dead_stamps *dead, unsigned wide_levels,
+                                      size_t stamp, uint32_t deaths)
 {
     uint32_t later = 0;
 #pragma GCC unroll 6
@@ -59,29 +59,29 @@ REUSE_INLINE uint32_t count_in_block(const struct dead_stamps *dead, unsigned wi
     return later;
 }
 
-REUSE_INLINE uint32_t count_in_group(const struct dead_stamps *dead, unsigned wide_levels,
-                                     size_t stamp, uint16_t deaths)
+ALWAYS_INLINE uint32_t count_in_group(const struct dead_stamps *dead, unsigned wide_levels,
+                                      size_t stamp, uint16_t deaths)
 {
     return count_narrow(dead->after_group, stamp >> GROUP_BITS, deaths) +
            count_in_block(dead, wide_levels, stamp, deaths);
 }
 
 /* Returns the dead after the stamp in its word. */
-REUSE_INLINE uint32_t kill_in_word(uint64_t *words, size_t stamp)
+ALWAYS_INLINE uint32_t kill_in_word(uint64_t *words, size_t stamp)
 {
     uint64_t word = words[stamp >> WORD_BITS];
     words[stamp >> WORD_BITS] = word | UINT64_C(1) << stamp % 64;
     return __builtin_popcountll(word >> stamp % 64);
 }
 
-REUSE_INLINE uint32_t dead_in_group(const struct dead_stamps *dead, size_t group)
+ALWAYS_INLINE uint32_t dead_in_group(const struct dead_stamps *dead, size_t group)
 {
     return dead->after_word[group * 16] + __builtin_popcountll(dead->words[group * 16]);
 }
 
 /* Kills the stamps that have bits in `count` masks, from `first` on, within one group. */
-REUSE_INLINE void kill_marked(const struct dead_stamps *dead, size_t first, const uint32_t *bits,
-                              size_t count)
+ALWAYS_INLINE void kill_marked(const struct dead_stamps *dead, size_t first, const uint32_t *bits,
+                               size_t count)
 {
     const uint32_t before = dead_in_group(dead, first >> GROUP_BITS);
     for (size_t i = 0, stamp = first; i < count; i++, stamp += 32) {
@@ -97,14 +97,14 @@ REUSE_INLINE void kill_marked(const struct dead_stamps *dead, size_t first, cons
 }
 
 /* Makes renumbered() work for the stamps up to `last`. */
-REUSE_INLINE void sum_groups(const struct dead_stamps *dead, size_t last)
+ALWAYS_INLINE void sum_groups(const struct dead_stamps *dead, size_t last)
 {
     for (size_t group = 0; group <= last >> GROUP_BITS; group++)
         dead->before_group[group + 1] = dead->before_group[group] + dead_in_group(dead, group);
 }
 
 /* The stamp, less the dead ones before it. */
-REUSE_INLINE uint32_t renumbered(const struct dead_stamps *dead, uint32_t stamp)
+ALWAYS_INLINE uint32_t renumbered(const struct dead_stamps *dead, uint32_t stamp)
 {
     size_t word = stamp >> WORD_BITS;
     return stamp - dead->before_group[(stamp >> GROUP_BITS) + 1] + dead->after_word[word] +

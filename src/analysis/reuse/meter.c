@@ -98,7 +98,7 @@ static bool is_first_in_epoch(struct reuse_meter *meter, uint32_t distance)
 }
 
 /* A bit for each sampled line of PICK_BLOCK. */
-REUSE_INLINE uint64_t sampled_in_block(const uint64_t *lines)
+ALWAYS_INLINE uint64_t sampled_in_block(const uint64_t *lines)
 {
     eight_halves bits[2] = {0};
 #pragma GCC unroll 8
@@ -112,7 +112,7 @@ REUSE_INLINE uint64_t sampled_in_block(const uint64_t *lines)
 }
 
 /* A sampled line goes by the number of its neighbourhood, so that the stack's leaves are full. */
-REUSE_INLINE size_t pick(struct reuse_shared *shared, const struct touches *touches)
+ALWAYS_INLINE size_t pick(struct reuse_shared *shared, const struct touches *touches)
 {
     size_t count = 0;
     for (size_t first = 0; first < touches->count; first += PICK_BLOCK) {

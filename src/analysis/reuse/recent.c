@@ -18,7 +18,7 @@ static const place_vector lane_numbers = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,
                                           22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
 
 /* At most TOO_FAR. */
-REUSE_TUNED REUSE_INLINE gap_vector gaps_of(const uint32_t *previous, uint32_t first_stamp)
+REUSE_TUNED ALWAYS_INLINE gap_vector gaps_of(const uint32_t *previous, uint32_t first_stamp)
 {
     const eight_halves stamps = (eight_halves){0, 1, 2, 3, 4, 5, 6, 7} + first_stamp;
     __m256i gaps[4];
@@ -34,8 +34,8 @@ REUSE_TUNED REUSE_INLINE gap_vector gaps_of(const uint32_t *previous, uint32_t f
 
 /* A recent reuse gets its gap, and the place of its previous stamp, modulo 256. Any other touch
  * gets TOO_FAR and its own place, as does one whose previous stamp is before the first. */
-REUSE_TUNED REUSE_INLINE void find_gaps(const struct division *touches, size_t count, int8_t *gaps,
-                                        uint8_t *sources)
+REUSE_TUNED ALWAYS_INLINE void find_gaps(const struct division *touches, size_t count, int8_t *gaps,
+                                         uint8_t *sources)
 {
     const gap_vector reach = (gap_vector){0} + REACH;
     gap_vector limits = (gap_vector)_mm256_min_epi8((__m256i)lane_numbers, (__m256i)reach);
@@ -49,7 +49,7 @@ REUSE_TUNED REUSE_INLINE void find_gaps(const struct division *touches, size_t c
     *(place_vector *)&sources[count] = places;
 }
 
-REUSE_TUNED REUSE_INLINE gap_vector distances_of(const int8_t *gaps)
+REUSE_TUNED ALWAYS_INLINE gap_vector distances_of(const int8_t *gaps)
 {
     gap_vector room = *(const gap_vector *)gaps - 1, distances = room;
 #pragma GCC unroll 32
@@ -59,7 +59,7 @@ REUSE_TUNED REUSE_INLINE gap_vector distances_of(const int8_t *gaps)
     return distances;
 }
 
-REUSE_TUNED REUSE_INLINE uint32_t killed_among(const uint8_t *sources, size_t first)
+REUSE_TUNED ALWAYS_INLINE uint32_t killed_among(const uint8_t *sources, size_t first)
 {
     const place_vector places = lane_numbers + (uint8_t)first;
     gap_vector killed = {0};

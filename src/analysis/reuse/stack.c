@@ -32,8 +32,8 @@ struct reuse_stack {
     struct budget *budget;
 };
 
-REUSE_INLINE void look_up_with(struct reuse_stack *stack, const uint64_t *lines, size_t count,
-                               const int16_t *shifts, uint32_t *previous)
+ALWAYS_INLINE void look_up_with(struct reuse_stack *stack, const uint64_t *lines, size_t count,
+                                const int16_t *shifts, uint32_t *previous)
 {
     const uint32_t next = stack->next;
 #pragma GCC unroll 4
@@ -41,8 +41,8 @@ REUSE_INLINE void look_up_with(struct reuse_stack *stack, const uint64_t *lines,
         previous[i] = stamps_swap(&stack->stamps, lines[i], next + i + (shifts ? shifts[i] : 0));
 }
 
-REUSE_INLINE void look_up(struct reuse_stack *stack, const struct touches *touches, size_t first,
-                          size_t count, uint32_t *previous)
+ALWAYS_INLINE void look_up(struct reuse_stack *stack, const struct touches *touches, size_t first,
+                           size_t count, uint32_t *previous)
 {
     reuse_stamps_foresee(&stack->stamps, touches->lines + first, count);
     if (touches->shifts)
@@ -53,8 +53,8 @@ REUSE_INLINE void look_up(struct reuse_stack *stack, const struct touches *touch
 
 /* The near reuses before a far one have killed later stamps, which the tree does not show yet. So
  * only the far touches before it add to its distance: `latest` rises by one for each. */
-REUSE_INLINE void measure_far_in(struct dead_stamps dead, unsigned wide_levels, uint32_t *at,
-                                 const uint32_t *end, uint32_t latest)
+ALWAYS_INLINE void measure_far_in(struct dead_stamps dead, unsigned wide_levels, uint32_t *at,
+                                  const uint32_t *end, uint32_t latest)
 {
     for (; at < end; at++, latest++) {
         const size_t stamp = *at;
@@ -67,8 +67,8 @@ REUSE_INLINE void measure_far_in(struct dead_stamps dead, unsigned wide_levels, 
 }
 
 /* Such a tree outgrows the caches, so the next run's words are fetched meanwhile. */
-REUSE_INLINE void measure_far_in_tall_tree(const struct dead_stamps *dead, uint32_t *at,
-                                           size_t count, const uint32_t *end, uint32_t latest)
+ALWAYS_INLINE void measure_far_in_tall_tree(const struct dead_stamps *dead, uint32_t *at,
+                                            size_t count, const uint32_t *end, uint32_t latest)
 {
     const uint32_t *next = at + count;
     for (size_t i = 0; i < FAR_RUN && next + i < end; i++) {
@@ -78,7 +78,7 @@ REUSE_INLINE void measure_far_in_tall_tree(const struct dead_stamps *dead, uint3
     measure_far_in(*dead, dead->wide_levels, at, next, latest);
 }
 
-REUSE_INLINE bool is_in_one_block(const uint32_t *stamps)
+ALWAYS_INLINE bool is_in_one_block(const uint32_t *stamps)
 {
     eight_halves differences = {0};
 #pragma GCC unroll 8
@@ -89,8 +89,8 @@ REUSE_INLINE bool is_in_one_block(const uint32_t *stamps)
 
 /* A sweep finds its stamps close together, and then the wide levels hear of a whole run at once.
  * Otherwise the usual heights of the tree have loops of their own. */
-REUSE_INLINE void measure_far(const struct dead_stamps *dead, uint32_t *at, const uint32_t *end,
-                              uint32_t latest)
+ALWAYS_INLINE void measure_far(const struct dead_stamps *dead, uint32_t *at, const uint32_t *end,
+                               uint32_t latest)
 {
     for (size_t count; at < end; at += count, latest += count) {
         count = end - at < FAR_RUN ? end - at : FAR_RUN;
@@ -109,8 +109,8 @@ REUSE_INLINE void measure_far(const struct dead_stamps *dead, uint32_t *at, cons
 }
 
 /* Meanwhile the two groups' nodes act as one of 32 counters. */
-REUSE_INLINE void measure_near(const struct dead_stamps *dead, uint32_t *at, const uint32_t *end,
-                               size_t near_start)
+ALWAYS_INLINE void measure_near(const struct dead_stamps *dead, uint32_t *at, const uint32_t *end,
+                                size_t near_start)
 {
     const size_t group = near_start >> GROUP_BITS;
     const uint16_t old_before = dead_in_group(dead, group);
@@ -143,8 +143,8 @@ REUSE_INLINE void measure_near(const struct dead_stamps *dead, uint32_t *at, con
 /* For touches that take their stamps from one group. The recent reuses are taken out, and count for
  * the near ones as if they had all come first: a near reuse reaches further back than any
  * recent one that follows it. A plan has left few recent reuses, so none are sought with shifts. */
-REUSE_INLINE void touch_in_group(struct reuse_stack *stack, const struct touches *touches,
-                                 size_t first, size_t count, struct reuses *reuses)
+ALWAYS_INLINE void touch_in_group(struct reuse_stack *stack, const struct touches *touches,
+                                  size_t first, size_t count, struct reuses *reuses)
 {
     uint32_t previous[GROUP];
     struct not_recent rest;
@@ -168,8 +168,8 @@ REUSE_INLINE void touch_in_group(struct reuse_stack *stack, const struct touches
     stack->next += count;
 }
 
-REUSE_INLINE void touch(struct reuse_stack *stack, const struct touches *touches,
-                        struct reuses *reuses)
+ALWAYS_INLINE void touch(struct reuse_stack *stack, const struct touches *touches,
+                         struct reuses *reuses)
 {
     reuses->near.count = reuses->far.count = 0;
     for (size_t first = 0, count; first < touches->count; first += count) {
@@ -179,7 +179,7 @@ REUSE_INLINE void touch(struct reuse_stack *stack, const struct touches *touches
     }
 }
 
-REUSE_INLINE void renumber(struct reuse_stack *stack)
+ALWAYS_INLINE void renumber(struct reuse_stack *stack)
 {
     const struct dead_stamps dead = stack->dead;
     sum_groups(&dead, stack->next);
@@ -223,8 +223,8 @@ static bool clear_dead(struct reuse_stack *stack)
     return stack->dead.words != NULL;
 }
 
-REUSE_INLINE bool make_room_and_touch(struct reuse_stack *stack, const struct touches *touches,
-                                      struct reuses *reuses)
+ALWAYS_INLINE bool make_room_and_touch(struct reuse_stack *stack, const struct touches *touches,
+                                       struct reuses *reuses)
 {
     if (stack->next + touches->count > stack->capacity) {
         renumber(stack);

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define REUSE_INLINE static inline __attribute__((always_inline))
+#include "base/inline.h"
 
 #ifdef __x86_64__
 #define REUSE_HAS_TUNING true
@@ -36,7 +36,7 @@ typedef uint32_t eight_halves __attribute__((vector_size(32), may_alias, aligned
                             ((const eight_halves *)(words))[1], 0, 2, 4, 6, 8, 10, 12, 14)
 
 /* The bits that are set in any element. */
-REUSE_INLINE uint32_t any_bits(const eight_halves *vector)
+ALWAYS_INLINE uint32_t any_bits(const eight_halves *vector)
 {
     four_words words = (four_words)*vector;
     words |= __builtin_shufflevector(words, words, 2, 3, 0, 1);

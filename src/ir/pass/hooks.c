@@ -1,9 +1,10 @@
 #include "ir/pass/hooks.h"
 
 #include "ir/pass/emit.h"
+#include "stream/marker.h"
 
 /* As in sonde/region.h, which cannot be included without defining its variables. */
-enum { REGION_PRCTL = 0x534f4e44, PRCTL_ARGUMENTS = 5 };
+enum { PRCTL_ARGUMENTS = 5 };
 
 static bool is_one_of(const char *symbol, const char *const *names)
 {
@@ -24,7 +25,7 @@ static bool is_region_request(LLVMValueRef instruction)
     if (!assembly || !strstr(assembly, "syscall") || LLVMGetNumArgOperands(instruction) != 4)
         return false;
     LLVMValueRef option = LLVMGetOperand(instruction, 0);
-    return LLVMIsAConstantInt(option) && LLVMConstIntGetZExtValue(option) == REGION_PRCTL;
+    return LLVMIsAConstantInt(option) && LLVMConstIntGetZExtValue(option) == MARKER_PRCTL;
 }
 
 /* The system call has the first three arguments as operands, and the rest in its text. */

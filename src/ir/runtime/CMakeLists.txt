@@ -18,7 +18,7 @@ if(TARGET LLVM::C)
     install(TARGETS sonde-ir-runtime DESTINATION ${SONDE_PRIVATE_DIR})
     file(GLOB sources RELATIVE ${PROJECT_SOURCE_DIR}/src CONFIGURE_DEPENDS *.c *.h)
     foreach(source ${sources} ir/abi.h isa/flow.h stream/channel.c stream/channel.h stream/ir_link.h
-            stream/ir_unit.h stream/rings.h stream/segment.h stream/trace.h)
+            stream/ir_unit.h stream/marker.h stream/rings.h stream/segment.h stream/trace.h)
         get_filename_component(folder ${source} DIRECTORY)
         install(FILES ${PROJECT_SOURCE_DIR}/src/${source}
             DESTINATION ${SONDE_PRIVATE_DIR}/ir-source/${folder})

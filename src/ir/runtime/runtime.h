@@ -17,6 +17,7 @@
 
 #include "ir/abi.h"
 #include "stream/ir_link.h"
+#include "stream/marker.h"
 #include "stream/trace.h"
 
 /* all.c makes these static, so that the program may use the same names. */
@@ -29,18 +30,6 @@ enum {
     MAX_NAME_BYTES = RINGS_MAX_NAME_BYTES,
     MAX_CATEGORY_BYTES = 1023,
     SCRATCH_RECORDS = 7,
-};
-
-/* As in sonde/region.h. */
-enum { MARKER_PRCTL = 0x534f4e44 };
-enum marker {
-    MARKER_PROBE,
-    MARKER_BEGIN,
-    MARKER_END,
-    MARKER_COUNTING_ON,
-    MARKER_COUNTING_OFF,
-    MARKER_TAG,
-    MARKER_INSTRUMENTED, /* for the engine alone */
 };
 
 /* memory.c */

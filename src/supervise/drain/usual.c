@@ -4,21 +4,22 @@
 #include <immintrin.h>
 #endif
 
-#define INLINE static inline __attribute__((always_inline))
+#include "base/inline.h"
 
 typedef void address_finder(const struct access_group *group, const uint64_t *words,
                             uint64_t *addresses);
 
-INLINE void find_addresses(const struct access_group *group, const uint64_t *words,
-                           uint64_t *addresses)
+ALWAYS_INLINE void find_addresses(const struct access_group *group, const uint64_t *words,
+                                  uint64_t *addresses)
 {
 #pragma GCC unroll 4
     for (size_t i = 0; i < GROUP_ACCESSES; i++)
         addresses[i] = words[group->halves[2 * i] / 2] + group->displacements[i];
 }
 
-INLINE size_t put_group(const struct access_group *group, const uint64_t *words,
-                        const struct draft *draft, size_t at, uint32_t time, address_finder *find)
+ALWAYS_INLINE size_t put_group(const struct access_group *group, const uint64_t *words,
+                               const struct draft *draft, size_t at, uint32_t time,
+                               address_finder *find)
 {
     size_t count = group->count;
     find(group, words + group->first_word, draft->addresses + at);
@@ -27,9 +28,9 @@ INLINE size_t put_group(const struct access_group *group, const uint64_t *words,
 }
 
 /* `find` is NULL if nobody needs accesses. */
-INLINE const uint64_t *read_usual(const struct forms *forms, const uint64_t *at,
-                                  const uint64_t *end, struct draft *shared, address_finder *find,
-                                  bool has_transfers)
+ALWAYS_INLINE const uint64_t *read_usual(const struct forms *forms, const uint64_t *at,
+                                         const uint64_t *end, struct draft *shared,
+                                         address_finder *find, bool has_transfers)
 {
     const struct draft draft = *shared;
     const struct quick_form *all = forms->quick;
@@ -82,8 +83,8 @@ READER(read_everything, find_addresses, true)
 #ifdef __x86_64__
 #define TUNED __attribute__((target("avx2")))
 
-TUNED INLINE void shuffle_addresses(const struct access_group *group, const uint64_t *words,
-                                    uint64_t *addresses)
+TUNED ALWAYS_INLINE void shuffle_addresses(const struct access_group *group, const uint64_t *words,
+                                           uint64_t *addresses)
 {
     __m256i halves = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)group->halves));
     __m256i chosen =
