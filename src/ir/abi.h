@@ -65,7 +65,16 @@ struct sonde_ir_thread {
     struct sonde_ir_ring *ring;
 };
 
-extern __thread struct sonde_ir_thread sonde_ir_thread __attribute__((tls_model("initial-exec")));
+/* Not initial-exec: that would put all of a library's thread-local data in the loader's small
+ * reserve, and dlopen would fail. */
+extern __thread struct sonde_ir_thread sonde_ir_thread __attribute__((visibility("hidden")));
+
+/* Whether a counter is raised by one instruction, so that no signal can come in between. */
+#ifdef __x86_64__
+#define SONDE_IR_ADDS_AT_ONCE 1
+#else
+#define SONDE_IR_ADDS_AT_ONCE 0
+#endif
 
 /* All are hidden symbols, as is the variable above. None may throw or change errno. */
 
@@ -121,6 +130,16 @@ void sonde_ir_exiting(int status);
 void sonde_ir_exec_begins(const char *path);
 void sonde_ir_exec_failed(void);
 
+/* These go around a call that may make a child without fork's handlers: `syscall`, with its first
+ * two arguments, or _Fork, with SONDE_IR_CLONE and no flags. The second takes the first's result.
+ * With 0 it follows a system call in inline assembly. */
+enum { SONDE_IR_CLONE = -1 };
+int sonde_ir_fork_begins(long number, uint64_t argument);
+void sonde_ir_fork_ends(int has_begun);
+/* Stands in for clone, and may change errno as that does. */
+int sonde_ir_clone(int (*function)(void *), void *stack, int flags, void *argument, int *parent_tid,
+                   void *storage, int *child_tid);
+
 /* These stand in for the functions that set a signal's handler, wherever a unit names them: the
  * second for signal and bsd_signal, the third for sysv_signal and __sysv_signal. They may change
  * errno as those do. While records are written, they keep a handler's from spoiling the record that
@@ -130,3 +149,11 @@ typedef void sonde_ir_handler(int number);
 int sonde_ir_sigaction(int number, const struct sigaction *action, struct sigaction *old);
 sonde_ir_handler *sonde_ir_signal(int number, sonde_ir_handler *handler);
 sonde_ir_handler *sonde_ir_sysv_signal(int number, sonde_ir_handler *handler);
+
+/* A function that has the type of a handler calls this before it goes to its traced body. If the
+ * kernel has called it, some other code has installed it. Then this runs that body, shielded in the
+ * same way, and returns true. */
+int sonde_ir_divert(const void *return_address, sonde_ir_handler *traced, int number,
+                    void *information, void *context);
+/* Says that a handler has got past all that, and has written over a record. */
+void sonde_ir_spoilt(void);

@@ -48,7 +48,8 @@ static __uint128_t bits_of(const struct account *account, struct ir_type type)
 {
     const struct ir_effect *effect = &account->effect;
     uint64_t bits = ir_type_number_bits(type);
-    if (type.is_scalable && effect->plan.is_scalable && effect->plan.lanes)
+    bool is_padded = type.lanes && account->instruction->flags & IR_UNDER_LANE_MASK;
+    if ((is_padded || (type.is_scalable && effect->plan.is_scalable)) && effect->plan.lanes)
         return bits / effect->plan.lanes * ir_total(effect->active, account->runs);
     return (__uint128_t)bits * account->runs.executions;
 }
@@ -138,7 +139,7 @@ static void count_accesses(struct account *account)
 static __uint128_t result_lanes(const struct account *account)
 {
     struct ir_type type = account->instruction->type;
-    if (type.is_scalable && type.lanes)
+    if (type.lanes && (type.is_scalable || account->instruction->flags & IR_UNDER_LANE_MASK))
         return ir_total(account->effect.active, account->runs);
     return (__uint128_t)ir_type_lanes(type) * account->runs.executions;
 }

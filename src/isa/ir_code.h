@@ -129,7 +129,10 @@ enum ir_flag {
     IR_REASSOCIATES = 1 << 5,   /* the fast-math flag `reassoc`; it matters only on calls */
     IR_INLINE_ASM = 1 << 6,
     IR_ATOMIC = 1 << 7, /* of a load or store */
-    IR_ALL_FLAGS = (1 << 8) - 1,
+    /* Arithmetic in a vector loop whose last iteration is padded. */
+    IR_UNDER_LANE_MASK = 1 << 8, /* its units are the lanes that are no padding */
+    IR_COUNTS_PADDING = 1 << 9,  /* these could not be told */
+    IR_ALL_FLAGS = (1 << 10) - 1,
 };
 
 enum {

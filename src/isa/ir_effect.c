@@ -215,11 +215,17 @@ static bool is_too_large(const struct ir_effect *effect)
            (plan->measure && lane_bits > MOST_MEASURED_LANE_BITS);
 }
 
-static void choose_measure(struct ir_plan *plan)
+static bool is_masked(const struct ir_instruction *instruction, const struct ir_plan *plan)
+{
+    return plan->mask != IR_NO_OPERAND ||
+           (plan->is_plain_work && instruction->flags & IR_UNDER_LANE_MASK);
+}
+
+static void choose_measure(const struct ir_instruction *instruction, struct ir_plan *plan)
 {
     if (plan->access == IR_ACCESS_RANGE)
         plan->measure = IR_MEASURE_LENGTH;
-    else if (plan->is_scalable || plan->mask != IR_NO_OPERAND || plan->length != IR_NO_OPERAND)
+    else if (plan->is_scalable || is_masked(instruction, plan) || plan->length != IR_NO_OPERAND)
         plan->measure = IR_MEASURE_LANES;
 }
 
@@ -240,7 +246,11 @@ static struct ir_effect plan_effect(const struct ir_instruction *instruction, st
         plan_work(instruction, rule, &effect);
     if (rule->traits & TRAIT_VP && (has_work || rule->memory != MEMORY_NONE))
         effect.plan.length = ir_argument_count(instruction) - 1;
-    choose_measure(&effect.plan);
+    effect.plan.is_plain_work =
+        has_work && effect.work.layout != LAYOUT_SCALAR && rule->subject != SUBJECT_DOT &&
+        effect.work.lane_bits <= MOST_MEASURED_LANE_BITS && effect.plan.access == IR_ACCESS_NONE &&
+        effect.plan.mask == IR_NO_OPERAND && effect.plan.length == IR_NO_OPERAND;
+    choose_measure(instruction, &effect.plan);
     if (effect.is_unknown || is_too_large(&effect))
         return (struct ir_effect){.plan = no_plan, .is_unknown = true};
     return effect;
@@ -281,7 +291,7 @@ static void count_work(const struct ir_instruction *instruction, const struct ir
     work->active_lanes = effect->active;
     work->operations = amount_times(effect->active, rule->per_lane);
     /* Under a mask there may be no lane at all, so each is taken for a step from an identity. */
-    if (effect->plan.mask == IR_NO_OPERAND &&
+    if (!is_masked(instruction, &effect->plan) &&
         (rule->subject == SUBJECT_REDUCED ||
          (rule->subject == SUBJECT_FOLDED && starts_from_identity(instruction))))
         work->operations.per_execution--;

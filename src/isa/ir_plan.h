@@ -40,6 +40,7 @@ struct ir_plan {
     bool is_scalable;
     enum ir_mask_form mask_form;
     int mask, length;
+    bool is_plain_work; /* operations on lanes, with no mask, length or access of their own */
 
     enum ir_access_form access;
     int load_address, store_address; /* a read-modify-write has both, and they are the same */

@@ -26,6 +26,8 @@ SEEDS["machine"] = [(Path(__file__).parents[1] / "samples" / "machine.yml").read
 BYFL = (Path(__file__).parents[1] / "samples" / "byfl" / "sample.byfl").read_bytes()
 SEEDS["byfl"] = [b"BYFLBIN" + BYFL[BYFL.index(b"\2\0\x15Private cache summary"):],
                  b"BYFLBIN\1\0\1t\3\0\1b\2\0\1B\0\1\1\0\2\xff\0\0\2\0\1T\0\0"]
+SEEDS["unit"] = [(Path(__file__).parents[1] / "samples" / "small.unit").read_bytes()]
+SEEDS["bitcode"] = [bytes.fromhex("4243c0de3514000005000000620c30244a59be66ddfbb5bf0b51804c0100")]
 
 for target, seeds in SEEDS.items():
     folder = Path(sys.argv[1]) / target

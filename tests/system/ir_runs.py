@@ -6,7 +6,7 @@ import pytest
 from harness import PROGRAMS, SONDE, Workspace
 
 SOURCES = PROGRAMS / "ir_run"
-COMMANDS = {".c": "cc", ".cpp": "c++", ".f90": "fc"}
+COMMANDS = {".c": "cc", ".ll": "cc", ".cpp": "c++", ".f90": "fc"}
 
 needs_llvm = pytest.mark.skipif(not (SONDE.parent / "sonde-ir").exists(),
                                 reason="Sonde was built without LLVM")

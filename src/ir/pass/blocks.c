@@ -11,11 +11,9 @@ enum { WORDS_TO_CUT = SONDE_IR_MAX_WORDS / 2, INSTRUCTIONS_TO_CUT = 1000, GOES_O
 /* Whether something that is not a call may yet never come back, or come back twice. */
 static bool may_leave(LLVMValueRef instruction)
 {
-    const char *assembly = assembly_of(instruction), *callee = callee_symbol(instruction);
-    if (assembly)
-        return strstr(assembly, "syscall") || strstr(assembly, "svc");
-    return has_prefix(callee, "llvm.eh.sjlj.") || strcmp(callee, "llvm.trap") == 0 ||
-           strcmp(callee, "llvm.ubsantrap") == 0;
+    const char *callee = callee_symbol(instruction);
+    return is_system_call(instruction) || has_prefix(callee, "llvm.eh.sjlj.") ||
+           strcmp(callee, "llvm.trap") == 0 || strcmp(callee, "llvm.ubsantrap") == 0;
 }
 
 /* An enum ir_block_end, or GOES_ON. */
@@ -144,6 +142,7 @@ void survey_function(struct survey *survey)
     struct pass *pass = survey->pass;
     survey->first_block = pass->tables.blocks.count;
     source_find_variables(survey->function, &survey->variables);
+    tails_find(survey->function, &survey->tails);
     survey_entrances(survey);
     EACH_BASIC_BLOCK (basic_block, survey->function)
         take_basic_block(survey, basic_block);
@@ -166,4 +165,5 @@ void survey_free(struct survey *survey)
     array_free(&survey->entrances);
     map_free(&survey->entrance_numbers);
     map_free(&survey->variables);
+    tails_free(&survey->tails);
 }

@@ -5,14 +5,28 @@
 #include "ir/pass/emit.h"
 #include "ir/pass/helpers.h"
 #include "ir/pass/selection.h"
+#include "ir/pass/signals.h"
+
+static void emit_x86_addition(struct pass *pass, LLVMValueRef counter, LLVMValueRef amount)
+{
+    static const char text[] = "addq $1, ($0)", operands[] = "r,er,~{flags}";
+    LLVMTypeRef type =
+        LLVMFunctionType(pass->nothing, (LLVMTypeRef[]){pass->pointer, pass->i64}, 2, false);
+    LLVMValueRef assembly = LLVMGetInlineAsm(type, text, strlen(text), operands, strlen(operands),
+                                             true, false, LLVMInlineAsmDialectATT, false);
+    LLVMBuildCall2(pass->builder, type, assembly, VALUES(counter, amount), "");
+}
 
 /* A signal must not come between the load and the store, if its handler may add to the same
- * counter. Optimised code for x86-64 does both in one instruction anyway. */
+ * counter. x86-64 does both in one instruction, which optimised code uses anyway. */
 static void emit_add_to(struct body *body, LLVMValueRef counter, LLVMValueRef amount)
 {
     struct pass *pass = body->pass;
-    if (map_get(&pass->run_by_handlers, body->survey->function) &&
-        (!pass->is_x86 || has_attribute(body->function, LLVMAttributeFunctionIndex, "optnone"))) {
+    if (pass->is_x86 && has_attribute(body->function, LLVMAttributeFunctionIndex, "optnone")) {
+        emit_x86_addition(pass, counter, amount);
+        return;
+    }
+    if (!pass->is_x86 && map_get(&pass->run_by_handlers, body->survey->function)) {
         LLVMSetVolatile(LLVMBuildAtomicRMW(pass->builder, LLVMAtomicRMWBinOpAdd, counter, amount,
                                            LLVMAtomicOrderingMonotonic, true),
                         true);
@@ -157,6 +171,7 @@ static void emit_entry(struct body *body, LLVMBasicBlockRef old_entry, LLVMValue
     addresses[1] = emit_call(pass, helper_prepare(pass), NULL, 0);
     LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, addresses[1], ""), away, ready);
     LLVMPositionBuilderAtEnd(builder, away);
+    emit_diversion(pass, body->function, traced);
     emit_handing_over(body, traced);
     LLVMPositionBuilderAtEnd(builder, ready);
     LLVMValueRef address = LLVMBuildPhi(builder, pass->i64, "");

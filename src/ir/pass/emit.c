@@ -46,8 +46,9 @@ LLVMValueRef emit_intrinsic(struct pass *pass, const char *name, LLVMTypeRef ove
     bool has_two = strcmp(name, "llvm.vector.extract") == 0;
     LLVMTypeRef types[] = {overload, has_two ? LLVMTypeOf(arguments[0]) : NULL};
     unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
-    return emit_call(pass, LLVMGetIntrinsicDeclaration(pass->module, id, types, 1 + has_two),
-                     arguments, count);
+    return emit_call(
+        pass, LLVMGetIntrinsicDeclaration(pass->module, id, types, overload ? 1 + has_two : 0),
+        arguments, count);
 }
 
 LLVMValueRef runtime_function(struct pass *pass, const char *name, LLVMTypeRef type)
@@ -87,6 +88,17 @@ void emit_record_word(struct pass *pass, LLVMValueRef record, unsigned word, LLV
     LLVMSetAlignment(emit_store(pass, value, record, SONDE_IR_RECORD_BYTES(word - 1)), 4);
 }
 
+/* Code generation picks the fastest model that an executable allows. A library gets the one that is
+ * as fast only if it asks for that itself, or is an allocator, which the dynamic model calls. */
+static bool has_static_storage(LLVMModuleRef module)
+{
+    for (LLVMValueRef each = LLVMGetFirstGlobal(module); each; each = LLVMGetNextGlobal(each))
+        if (LLVMGetThreadLocalMode(each) == LLVMInitialExecTLSModel)
+            return true;
+    LLVMValueRef allocator = LLVMGetNamedFunction(module, "malloc");
+    return allocator && !LLVMIsDeclaration(allocator);
+}
+
 LLVMValueRef emit_thread(struct pass *pass)
 {
     if (!pass->thread)
@@ -95,7 +107,9 @@ LLVMValueRef emit_thread(struct pass *pass)
         LLVMTypeRef type = LLVMArrayType2(pass->i64, sizeof(struct sonde_ir_thread) / 8);
         pass->thread = LLVMAddGlobal(pass->module, type, "sonde_ir_thread");
         LLVMSetVisibility(pass->thread, LLVMHiddenVisibility);
-        LLVMSetThreadLocalMode(pass->thread, LLVMInitialExecTLSModel);
+        LLVMSetThreadLocalMode(pass->thread, has_static_storage(pass->module)
+                                                 ? LLVMInitialExecTLSModel
+                                                 : LLVMGeneralDynamicTLSModel);
     }
     return emit_intrinsic(pass, "llvm.threadlocal.address", pass->pointer, VALUES(pass->thread));
 }

@@ -23,7 +23,8 @@ LLVMValueRef emit_store(struct pass *pass, LLVMValueRef value, LLVMValueRef poin
 
 LLVMValueRef emit_call(struct pass *pass, LLVMValueRef function, LLVMValueRef *arguments,
                        unsigned count);
-/* `overload` is the first of the types in its name; the second, if any, is the first argument's. */
+/* `overload` is the first of the types in its name, or NULL; the second, if any, is the first
+ * argument's. */
 LLVMValueRef emit_intrinsic(struct pass *pass, const char *name, LLVMTypeRef overload,
                             LLVMValueRef *arguments, unsigned count);
 /* These declare and call a function of ir/abi.h. */

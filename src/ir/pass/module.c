@@ -154,6 +154,7 @@ static void instrument_functions(struct pass *pass)
     EACH_FUNCTION (function, pass->module)
         if (map_get(&pass->chosen, function))
             instrument_function(pass, function);
+    redirect_setters(pass);
     EACH_FUNCTION (function, pass->module) {
         if (is_new(function)) {
             hook_calls(pass, function);

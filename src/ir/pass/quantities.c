@@ -75,8 +75,8 @@ static LLVMValueRef emit_mask(struct pass *pass, const struct ir_plan *plan,
 {
     LLVMValueRef mask = LLVMConstAllOnes(lanes_of(plan, LLVMInt1TypeInContext(pass->context)));
     if (plan->mask_form != IR_MASK_NONE)
-        mask = emit_first_lanes(pass, plan,
-                                emit_booleans(pass, plan, LLVMGetOperand(instruction, plan->mask)));
+        mask = emit_first_lanes(
+            pass, plan, emit_booleans(pass, plan, operand_or_null(instruction, plan->mask)));
     if (plan->length == IR_NO_OPERAND)
         return mask;
     LLVMValueRef length = LLVMGetOperand(instruction, plan->length);

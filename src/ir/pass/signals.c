@@ -1,37 +1,71 @@
 #include "ir/pass/signals.h"
 
 #include "ir/pass/emit.h"
+#include "ir/pass/selection.h"
 
-/* Returns whether the module sets any. */
-static bool redirect_setters(struct pass *pass)
+static const char *const setters[][2] = {{"sigaction", "sonde_ir_sigaction"},
+                                         {"signal", "sonde_ir_signal"},
+                                         {"bsd_signal", "sonde_ir_signal"},
+                                         {"sysv_signal", "sonde_ir_sysv_signal"},
+                                         {"__sysv_signal", "sonde_ir_sysv_signal"}};
+
+static LLVMValueRef declared_setter(const struct pass *pass, size_t index)
 {
-    static const char *const names[][2] = {{"sigaction", "sonde_ir_sigaction"},
-                                           {"signal", "sonde_ir_signal"},
-                                           {"bsd_signal", "sonde_ir_signal"},
-                                           {"sysv_signal", "sonde_ir_sysv_signal"},
-                                           {"__sysv_signal", "sonde_ir_sysv_signal"}};
-    bool sets_handlers = false;
-    for (size_t i = 0; i < LENGTH_OF(names); i++) {
-        LLVMValueRef theirs = LLVMGetNamedFunction(pass->module, names[i][0]);
-        if (!theirs || !LLVMIsDeclaration(theirs))
-            continue;
-        LLVMReplaceAllUsesWith(theirs,
-                               runtime_function(pass, names[i][1], LLVMGlobalGetValueType(theirs)));
-        sets_handlers = true;
-    }
-    return sets_handlers;
+    LLVMValueRef function = LLVMGetNamedFunction(pass->module, setters[index][0]);
+    return function && LLVMIsDeclaration(function) ? function : NULL;
 }
 
-/* It takes a signal's number, and its address is used. */
-static bool may_be_handler(const struct pass *pass, LLVMValueRef function)
+void redirect_setters(struct pass *pass)
 {
-    if (LLVMCountParams(function) == 0 || LLVMTypeOf(LLVMGetParam(function, 0)) != pass->i32 ||
+    for (size_t i = 0; i < LENGTH_OF(setters); i++) {
+        LLVMValueRef theirs = declared_setter(pass, i);
+        if (theirs)
+            LLVMReplaceAllUsesWith(
+                theirs, runtime_function(pass, setters[i][1], LLVMGlobalGetValueType(theirs)));
+    }
+}
+
+enum { HANDLER_PARAMETERS = 3 };
+
+static bool has_type_of_handler(const struct pass *pass, LLVMValueRef function)
+{
+    unsigned count = LLVMCountParams(function);
+    if (count == 0 || count > HANDLER_PARAMETERS ||
+        LLVMGetFunctionCallConv(function) != LLVMCCallConv ||
         LLVMGetReturnType(LLVMGlobalGetValueType(function)) != pass->nothing)
         return false;
+    for (unsigned i = 0; i < count; i++)
+        if (LLVMTypeOf(LLVMGetParam(function, i)) != (i ? pass->pointer : pass->i32))
+            return false;
+    return !takes_copies(function);
+}
+
+static bool has_address_taken(LLVMValueRef function)
+{
     for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use))
         if (callee_of(LLVMGetUser(use)) != function)
             return true;
     return false;
+}
+
+void emit_diversion(struct pass *pass, LLVMValueRef function, LLVMValueRef traced)
+{
+    if (!has_type_of_handler(pass, function) ||
+        (is_local_symbol(function) && !has_address_taken(function)))
+        return;
+    LLVMValueRef caller =
+        emit_intrinsic(pass, "llvm.returnaddress", NULL, VALUES(LLVMConstNull(pass->i32)));
+    LLVMValueRef nothing = LLVMConstNull(pass->pointer);
+    LLVMValueRef arguments[2 + HANDLER_PARAMETERS] = {caller, traced, NULL, nothing, nothing};
+    LLVMGetParams(function, arguments + 2);
+    LLVMValueRef has_run =
+        emit_runtime_call(pass, "sonde_ir_divert", pass->i32, arguments, LENGTH_OF(arguments));
+    LLVMBasicBlockRef done = LLVMAppendBasicBlockInContext(pass->context, function, "");
+    LLVMBasicBlockRef onward = LLVMAppendBasicBlockInContext(pass->context, function, "");
+    LLVMBuildCondBr(pass->builder, LLVMBuildIsNull(pass->builder, has_run, ""), onward, done);
+    LLVMPositionBuilderAtEnd(pass->builder, done);
+    LLVMBuildRetVoid(pass->builder);
+    LLVMPositionBuilderAtEnd(pass->builder, onward);
 }
 
 typedef ARRAY(LLVMValueRef) function_list;
@@ -48,7 +82,7 @@ static void find_handlers_callees(struct pass *pass)
 {
     function_list waiting = {0};
     EACH_FUNCTION (function, pass->module)
-        if (may_be_handler(pass, function))
+        if (has_type_of_handler(pass, function) && has_address_taken(function))
             reach(pass, &waiting, function);
     for (size_t i = 0; i < waiting.count; i++)
         EACH_BASIC_BLOCK (basic_block, waiting.items[i])
@@ -59,6 +93,9 @@ static void find_handlers_callees(struct pass *pass)
 
 void prepare_for_signals(struct pass *pass)
 {
-    if (redirect_setters(pass))
+    bool sets_handlers = false;
+    for (size_t i = 0; i < LENGTH_OF(setters); i++)
+        sets_handlers |= declared_setter(pass, i) != NULL;
+    if (sets_handlers)
         find_handlers_callees(pass);
 }

@@ -3,5 +3,10 @@
 
 #include "ir/pass/pass.h"
 
-/* Has the run time set the module's handlers, and fills in `run_by_handlers`. */
+/* Before functions are instrumented: fills in pass->run_by_handlers. */
 void prepare_for_signals(struct pass *pass);
+/* After, so that the unit has the callees' own names: sends sigaction and its kin to the run time.
+ */
+void redirect_setters(struct pass *pass);
+/* Before `function` goes to its traced body: calls sonde_ir_divert, if it may be a handler. */
+void emit_diversion(struct pass *pass, LLVMValueRef function, LLVMValueRef traced);

@@ -1,15 +1,11 @@
 /* Describes what must be learnt of an instruction as it runs: its units and its addresses. */
 #include "ir/abi.h"
+#include "ir/pass/lane_masks.h"
 #include "ir/pass/source.h"
 #include "ir/pass/survey.h"
 #include "ir/pass/unit.h"
 
 enum { MAX_VSCALE = 16, MAX_STEPS_TO_BASE = 16 };
-
-static LLVMValueRef operand_or_null(LLVMValueRef instruction, int index)
-{
-    return index == IR_NO_OPERAND ? NULL : LLVMGetOperand(instruction, index);
-}
 
 static bool are_same(const struct quantity *a, const struct quantity *b)
 {
@@ -103,13 +99,10 @@ static void add_site(struct survey *survey, struct ir_unit_site site, struct siz
     block->site_count++;
 }
 
-static void take_units(struct survey *survey, LLVMValueRef instruction, const struct ir_plan *plan,
+static void take_units(struct survey *survey, LLVMValueRef instruction, struct size units,
                        struct ir_instruction *code)
 {
     struct ir_unit_block *block = block_of(survey, open_piece(survey));
-    struct size units = plan->measure == IR_MEASURE_LANES
-                            ? active_lanes(instruction, plan)
-                            : size_of_value(LLVMGetOperand(instruction, plan->length));
     if (units.is_constant && units.factor <= IR_MAX_FIXED_UNITS) {
         code->flags |= IR_UNITS_FIXED;
         code->fixed_units = units.factor;
@@ -125,6 +118,43 @@ static void take_units(struct survey *survey, LLVMValueRef instruction, const st
         units = (struct size){
             1, false, {.value = LLVMConstInt(survey->pass->i64, units.factor, false)}};
     add_site(survey, (struct ir_unit_site){.form = IR_SITE_UNITS}, units);
+}
+
+/* Work on interleaved data has several lanes for each of the mask's. */
+static struct size unpadded_lanes(LLVMValueRef mask, struct ir_plan plan)
+{
+    uint32_t factor = plan.lanes / LLVMGetVectorSize(LLVMTypeOf(mask));
+    if (LLVMIsAConstant(mask))
+        return constant_size((uint64_t)factor * true_lanes(mask), false);
+    plan.lanes /= factor;
+    plan.mask_form = IR_MASK_BOOLEANS;
+    plan.mask = MASK_IS_VALUE;
+    return (struct size){factor, false, {QUANTITY_ACTIVE, mask, plan}};
+}
+
+static bool fits(LLVMValueRef mask, const struct ir_plan *plan)
+{
+    LLVMTypeRef type = LLVMTypeOf(mask);
+    return plan->lanes % LLVMGetVectorSize(type) == 0 &&
+           plan->is_scalable == (LLVMGetTypeKind(type) == LLVMScalableVectorTypeKind);
+}
+
+static void take_measure(struct survey *survey, LLVMValueRef instruction,
+                         const struct ir_plan *plan, struct ir_instruction *code)
+{
+    LLVMValueRef mask = (LLVMValueRef)map_get(&survey->tails.masks, instruction);
+    if (plan->is_plain_work && mask && fits(mask, plan)) {
+        code->flags |= IR_UNDER_LANE_MASK;
+        take_units(survey, instruction, unpadded_lanes(mask, *plan), code);
+        return;
+    }
+    if (plan->is_plain_work && (mask || map_get(&survey->tails.doubted, instruction)))
+        code->flags |= IR_COUNTS_PADDING;
+    if (plan->measure == IR_MEASURE_LANES)
+        take_units(survey, instruction, active_lanes(instruction, plan), code);
+    else if (plan->measure == IR_MEASURE_LENGTH)
+        take_units(survey, instruction, size_of_value(LLVMGetOperand(instruction, plan->length)),
+                   code);
 }
 
 static bool is_element_pointer(LLVMValueRef value)
@@ -238,8 +268,7 @@ void survey_sites(struct survey *survey, LLVMValueRef instruction, struct ir_ins
     struct ir_plan plan = ir_plan(code);
     if (code->opcode == IR_ALLOCA)
         take_alloca(survey, instruction);
-    if (plan.measure != IR_MEASURE_NOTHING)
-        take_units(survey, instruction, &plan, code);
+    take_measure(survey, instruction, &plan, code);
     if (plan.access == IR_ACCESS_NONE)
         return;
     uint8_t flags = access_flags(survey->pass, instruction, code);

@@ -86,6 +86,12 @@ const char *assembly_of(LLVMValueRef instruction)
     return LLVMGetInlineAsmAsmString(LLVMGetCalledValue(instruction), &length);
 }
 
+bool is_system_call(LLVMValueRef instruction)
+{
+    const char *assembly = assembly_of(instruction);
+    return assembly && (strstr(assembly, "syscall") || strstr(assembly, "svc"));
+}
+
 bool is_must_tail(LLVMValueRef instruction)
 {
     return LLVMIsACallInst(instruction) &&

@@ -47,6 +47,8 @@ LLVMValueRef callee_of(LLVMValueRef instruction);
 const char *callee_symbol(LLVMValueRef instruction);
 /* The text of the inline assembly that the instruction runs, or NULL. */
 const char *assembly_of(LLVMValueRef instruction);
+/* Inline assembly that makes one. */
+bool is_system_call(LLVMValueRef instruction);
 bool is_call_like(LLVMValueRef instruction);
 bool is_must_tail(LLVMValueRef instruction);
 /* llvm.dbg.* and llvm.lifetime.*, which do not count as instructions. */

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "ir/pass/pass.h"
+#include "ir/pass/tails.h"
 #include "isa/ir_plan.h"
 
 /* Something that is known only at run time. */
@@ -21,6 +22,16 @@ struct quantity {
     LLVMValueRef value;
     struct ir_plan plan;
 };
+
+/* For a plan's `mask`: the quantity's value is the mask, and no instruction that has one. */
+enum { MASK_IS_VALUE = IR_NO_OPERAND - 1 };
+
+static inline LLVMValueRef operand_or_null(LLVMValueRef instruction, int index)
+{
+    if (index == MASK_IS_VALUE)
+        return instruction;
+    return index == IR_NO_OPERAND ? NULL : LLVMGetOperand(instruction, index);
+}
 
 struct word {
     struct quantity quantity;
@@ -80,6 +91,7 @@ struct survey {
     ARRAY(struct notice) notices;
     ARRAY(struct entrance) entrances;
     struct map entrance_numbers, variables;
+    struct tails tails;
 };
 
 static inline struct entrance *entrance_of(const struct survey *survey,

@@ -4,6 +4,11 @@ set_target_properties(sonde-ir-runtime PROPERTIES OUTPUT_NAME sonde-ir C_VISIBIL
     ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # Its own frames are no concern of someone who debugs the program.
 target_compile_options(sonde-ir-runtime PRIVATE -g0 -fno-lto)
+# Descriptors make thread-local storage all but free in an executable. Older C libraries lose the
+# vector registers when they first resolve one.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    target_compile_options(sonde-ir-runtime PRIVATE -mtls-dialect=gnu2 -mgeneral-regs-only)
+endif()
 
 # Never built: this gives the parts of all.c compile commands of their own, for tools.
 file(GLOB parts CONFIGURE_DEPENDS *.c)

@@ -17,6 +17,8 @@ static ssize_t channel_receive(int socket, void *message, size_t capacity, int *
 
 // NOLINTBEGIN(bugprone-suspicious-include)
 #include "ir/runtime/copies.c"
+#include "ir/runtime/forks.c"
+#include "ir/runtime/handlers.c"
 #include "ir/runtime/memory.c"
 #include "ir/runtime/process.c"
 #include "ir/runtime/records.c"

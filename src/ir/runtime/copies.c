@@ -6,6 +6,7 @@
  * library whose copy leads stays loaded. */
 #include <dlfcn.h>
 #include <link.h>
+#include <sched.h>
 
 #include "ir/runtime/runtime.h"
 
@@ -15,7 +16,7 @@
 /* A static program has no need of it. */
 #pragma weak dlopen
 
-ENTRY __thread struct sonde_ir_thread sonde_ir_thread __attribute__((tls_model("initial-exec")));
+ENTRY __thread struct sonde_ir_thread sonde_ir_thread;
 
 /* The same in every version. */
 struct copy {
@@ -159,6 +160,57 @@ ENTRY void sonde_ir_exec_begins(const char *path)
 ENTRY void sonde_ir_exec_failed(void)
 {
     leader()->execs(true);
+}
+
+/* These two may be called before thread-local storage exists, so they elect nobody. */
+ENTRY int sonde_ir_fork_begins(long number, uint64_t argument)
+{
+    return sonde_ir_copy.leader && sonde_ir_copy.leader->fork_begins(number, argument);
+}
+
+ENTRY void sonde_ir_fork_ends(int has_begun)
+{
+    if (sonde_ir_copy.leader)
+        sonde_ir_copy.leader->fork_ends(has_begun);
+}
+
+struct cloned_call {
+    int (*function)(void *argument);
+    void *argument;
+};
+
+static int run_cloned(void *context)
+{
+    const struct cloned_call *call = context;
+    sonde_ir_fork_ends(true);
+    int status = call->function(call->argument);
+    sonde_ir_exiting(status);
+    return status;
+}
+
+/* __clone is glibc's other name for clone, which the program may use for something else. */
+__typeof__(clone) __clone;
+
+ENTRY int sonde_ir_clone(int (*function)(void *), void *stack, int flags, void *argument,
+                         int *parent_tid, void *storage, int *child_tid)
+{
+    struct cloned_call call = {function, argument};
+    if (!function || !sonde_ir_fork_begins(SONDE_IR_CLONE, (unsigned)flags))
+        return __clone(function, stack, flags, argument, parent_tid, storage, child_tid);
+    int result = __clone(run_cloned, stack, flags, &call, parent_tid, storage, child_tid);
+    sonde_ir_fork_ends(true);
+    return result;
+}
+
+ENTRY int sonde_ir_divert(const void *return_address, sonde_ir_handler *traced, int number,
+                          void *information, void *context)
+{
+    return leader()->divert(return_address, traced, number, information, context);
+}
+
+ENTRY void sonde_ir_spoilt(void)
+{
+    leader()->spoilt();
 }
 
 ENTRY int sonde_ir_sigaction(int number, const struct sigaction *action, struct sigaction *old)

@@ -1,4 +1,4 @@
-/* The life of a process: its start, forks, execs and end.
+/* The life of a process: its start, execs and end.
  *
  * All work is done during a visit. That holds the one lock, blocks signals and cancellation, and
  * keeps errno. It also hides the thread's counters, in case the program has an instrumented memcpy
@@ -15,8 +15,6 @@
 int __cxa_at_quick_exit(void (*function)(void *unused, int status), void *library);
 
 static pthread_mutex_t visitor_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct visit forking_visit;
-static bool is_forking;
 
 bool visit_begin(struct visit *visit)
 {
@@ -29,7 +27,12 @@ bool visit_begin(struct visit *visit)
     visit->view = sonde_ir_thread;
     sonde_ir_thread = (struct sonde_ir_thread){0};
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &visit->cancel_state);
+    bool is_new_child = forks_is_new_child();
+    if (is_new_child) /* whoever held the lock was left behind */
+        pthread_mutex_init(&visitor_lock, NULL);
     pthread_mutex_lock(&visitor_lock);
+    if (is_new_child)
+        forks_adopt_late();
     return true;
 }
 
@@ -78,37 +81,6 @@ _Noreturn void give_up(const char *message)
     if (segment_has_room_for_last_words())
         segment_event(RECORD_STOPPED, NULL, 0, message);
     exit_for_failure();
-}
-
-static void before_fork(void)
-{
-    struct visit visit;
-    if (!visit_begin(&visit))
-        return;
-    forking_visit = visit;
-    is_forking = true;
-}
-
-static void after_fork(void)
-{
-    struct visit visit = forking_visit;
-    if (!is_forking)
-        return;
-    is_forking = false;
-    visit_end(&visit);
-}
-
-static void after_fork_in_child(void)
-{
-    struct request *request = supervisor_request(REQUEST_SEGMENT_AFTER_FORK);
-    request->parent_pid = runtime.pid;
-    request->inherited_counters = runtime.counter_limit;
-    request->inherited_regions = regions_count();
-    runtime.pid = (int32_t)syscall(SYS_getpid);
-    segment_open(runtime.image != NO_IMAGE && runtime.welcome.follows_children ? request : NULL);
-    stream_open();
-    threads_start_afresh();
-    after_fork();
 }
 
 /* What the program has printed comes before the summary. exit() takes no locks for that either. */
@@ -165,7 +137,7 @@ void process_start(const struct sonde_ir_unit *first)
     stream_open();
     thread_present();
     regions_tell_present();
-    pthread_atfork(before_fork, after_fork, after_fork_in_child);
+    forks_watch();
     __cxa_at_quick_exit(after_quick_exit_handlers, NULL);
 }
 

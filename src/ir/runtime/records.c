@@ -29,12 +29,26 @@ char *sonde_ir_reserve(void)
     return sonde_ir_thread.ring->cursor;
 }
 
+static inline void add_one(uint64_t *counter)
+{
+#if SONDE_IR_ADDS_AT_ONCE
+    __asm__ volatile("addq $1, %0" : "+m"(*counter));
+#else
+    ++*counter;
+#endif
+}
+
 void sonde_ir_finish(struct sonde_ir_unit *unit, uint64_t tag, char *record, uint64_t bytes)
 {
     struct sonde_ir_ring *ring = sonde_ir_thread.ring;
-    ((uint64_t *)counters_address(unit))[SONDE_IR_TAG_COUNTER(tag)]++;
+    add_one((uint64_t *)counters_address(unit) + SONDE_IR_TAG_COUNTER(tag));
     *(uint32_t *)(void *)record = unit->first_block + (uint32_t)tag;
+    /* A handler has written here meanwhile; or this is one, and a loop's record was here. */
+    bool is_spoilt =
+        __atomic_load_n(&ring->cursor, __ATOMIC_RELAXED) != record || ring->loop_end > record;
     __atomic_store_n(&ring->cursor, record + bytes, __ATOMIC_RELEASE);
+    if (__builtin_expect(is_spoilt, 0))
+        sonde_ir_spoilt();
 }
 
 typedef uint64_t __attribute__((aligned(4), may_alias)) record_word;

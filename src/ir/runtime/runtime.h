@@ -115,11 +115,11 @@ struct runtime {
 
 struct own {
     struct thread *thread; /* or NULL */
-    bool is_visiting, is_polling;
+    bool is_visiting, is_polling, expects_child;
 };
 
 INTERNAL struct runtime runtime;
-INTERNAL __thread struct own own __attribute__((tls_model("initial-exec")));
+INTERNAL __thread struct own own;
 
 /* process.c */
 
@@ -142,6 +142,26 @@ INTERNAL void process_stop_after_slice(void);
 /* These make visits of their own. */
 INTERNAL void process_exits(int status);
 INTERNAL void process_execs(bool has_failed);
+
+/* forks.c */
+
+INTERNAL void forks_watch(void);
+/* Whether this is a child that still has its parent's counters. */
+INTERNAL bool forks_is_new_child(void);
+INTERNAL void forks_adopt_late(void);
+/* As sonde_ir_fork_begins and sonde_ir_fork_ends. */
+INTERNAL bool forks_begin(long number, uint64_t argument);
+INTERNAL void forks_end(bool has_begun);
+
+/* handlers.c: see struct services. These make visits of their own. */
+
+INTERNAL sonde_ir_handler *handlers_shield(int number, sonde_ir_handler *handler,
+                                           sonde_ir_handler **former);
+INTERNAL void handlers_shielded(int number, siginfo_t *information, void *context);
+#define SHIELDED ((sonde_ir_handler *)(void (*)(void))handlers_shielded)
+INTERNAL bool handlers_divert(const void *return_address, sonde_ir_handler *traced, int number,
+                              void *information, void *context);
+INTERNAL void handlers_note_spoilt_record(void);
 
 /* supervisor.c */
 
@@ -248,6 +268,11 @@ struct services {
     /* Returns what to install for a handler: itself or `shielded`, which stood for `*former`. */
     sonde_ir_handler *(*shield)(int number, sonde_ir_handler *handler, sonde_ir_handler **former);
     sonde_ir_handler *shielded;
+    bool (*divert)(const void *return_address, sonde_ir_handler *traced, int number,
+                   void *information, void *context);
+    void (*spoilt)(void);
+    bool (*fork_begins)(long number, uint64_t argument);
+    void (*fork_ends)(bool has_begun);
 };
 
 INTERNAL const struct services *services_of_this_copy(void);

@@ -12,8 +12,6 @@ static struct {
     struct sonde_ir_ring ring;
 } loans;
 
-static sonde_ir_handler *handlers[NSIG];
-
 static void rewind_scratch(struct sonde_ir_ring *ring, char *scratch)
 {
     ring->cursor = scratch;
@@ -161,39 +159,6 @@ static bool serve_marker(unsigned long marker, const char *name, size_t length,
     return true;
 }
 
-/* A handler of either kind can be called with three arguments. */
-static void run_shielded(int number, siginfo_t *information, void *context)
-{
-    struct visit visit;
-    struct interruption interruption;
-    struct thread *thread = own.thread;
-    bool is_shielded = thread && thread->head && visit_begin(&visit);
-    if (is_shielded) {
-        ring_interrupt(thread, &interruption);
-        visit_end(&visit);
-    }
-    sonde_ir_handler *handler = __atomic_load_n(&handlers[number], __ATOMIC_RELAXED);
-    ((void (*)(int, siginfo_t *, void *))(void (*)(void))handler)(number, information, context);
-    if (is_shielded && visit_begin(&visit)) {
-        ring_resume(thread, &interruption);
-        visit_end(&visit);
-    }
-}
-
-#define SHIELDED ((sonde_ir_handler *)(void (*)(void))run_shielded)
-
-static sonde_ir_handler *serve_shield(int number, sonde_ir_handler *handler,
-                                      sonde_ir_handler **former)
-{
-    if (!runtime.welcome.is_analysed || number <= 0 || number >= NSIG)
-        return handler;
-    *former = __atomic_load_n(&handlers[number], __ATOMIC_RELAXED);
-    if (handler == SIG_DFL || handler == SIG_IGN || handler == SIG_ERR || handler == SHIELDED)
-        return handler;
-    __atomic_store_n(&handlers[number], handler, __ATOMIC_RELAXED);
-    return SHIELDED;
-}
-
 const struct services *services_of_this_copy(void)
 {
     static const struct services services = {
@@ -205,8 +170,12 @@ const struct services *services_of_this_copy(void)
         .marker = serve_marker,
         .exits = process_exits,
         .execs = process_execs,
-        .shield = serve_shield,
+        .shield = handlers_shield,
         .shielded = SHIELDED,
+        .divert = handlers_divert,
+        .spoilt = handlers_note_spoilt_record,
+        .fork_begins = forks_begin,
+        .fork_ends = forks_end,
     };
     return &services;
 }

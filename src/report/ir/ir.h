@@ -25,8 +25,8 @@ int ir_content_make(struct content *content, struct error *error);
 /* Accepts NULL. */
 void ir_content_free(struct ir_content *ir);
 
-/* Names the instructions that ran and that Sonde has no rule for, and tells of a sanitizer. False
- * if memory ran out. */
+/* Tells of instructions that ran and that have no rule, of padding that is counted, and of a
+ * sanitizer. False if memory ran out. */
 bool ir_note_unknowns(struct content *content);
 /* A few words on the level, without a line end; none for a profile of machine code. */
 void ir_write_level(const struct content *content, FILE *out);

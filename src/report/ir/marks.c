@@ -67,6 +67,21 @@ static bool note_sanitizer(struct content *content)
     return true;
 }
 
+static bool note_padding(struct content *content)
+{
+    const struct tally *tally = &content->tally;
+    uint64_t executions = 0;
+    for (int32_t block = 0; (size_t)block < tally->profile->blocks.count; block++)
+        for (struct ir_walk walk = {.tally = tally, .block = block};
+             tally->blocks[block].executions && ir_walk_next(&walk);)
+            executions += walk.instruction.flags & IR_COUNTS_PADDING ? walk.runs.executions : 0;
+    return !executions ||
+           profile_strings_add(&content->notes,
+                               "%s vector operations are counted with all their lanes, though "
+                               "some only pad the last iteration of a loop.",
+                               figure_exact(executions).text);
+}
+
 bool ir_note_unknowns(struct content *content)
 {
     if (!profile_is_ir(content->profile))
@@ -75,7 +90,7 @@ bool ir_note_unknowns(struct content *content)
     bool added = find_unknowns(&content->tally, &unknowns) &&
                  (!unknowns.executions || add_note(content, &unknowns));
     intern_free(&unknowns.names);
-    return added && note_sanitizer(content);
+    return added && note_sanitizer(content) && note_padding(content);
 }
 
 void ir_write_level(const struct content *content, FILE *out)

@@ -240,6 +240,9 @@ static int note_limits(const struct content *content, const struct working_set_r
         NOTE(content->tally.lacks[COUNTER_INSTRUCTIONS],
              "the trace has only the instructions that access memory, so time and code pages count "
              "only those.") ||
+        NOTE(profile_is_ir(content->profile),
+             "code pages and distances are a model: each IR instruction is taken to have 4 bytes. "
+             "They are not those of the machine code.") ||
         NOTE(!is_whole,
              "the series is that of thread %d, in its own instructions; peaks, stacks, pages and "
              "locality are kept only for whole processes.",

@@ -115,3 +115,20 @@ sonde_ir_handler *sonde_ir_signal(int number, sonde_ir_handler *handler)
     printf("signal %d\n", number);
     return signal(number, handler);
 }
+
+int sonde_ir_divert(const void *return_address, sonde_ir_handler *traced, int number,
+                    void *information, void *context)
+{
+    (void)return_address, (void)traced, (void)number, (void)information, (void)context;
+    return 0;
+}
+
+void sonde_ir_fork_ends(int has_begun)
+{
+    (void)has_begun;
+}
+
+void sonde_ir_spoilt(void)
+{
+    abort();
+}
