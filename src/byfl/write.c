@@ -51,15 +51,29 @@ static int begin_table(void *out, const struct byfl_table *table, struct error *
     return 0;
 }
 
+/* Most of a row is counts, and one write for each would be most of the time. */
+static size_t put_counts(const struct byfl_cell *cells, size_t cell_count, FILE *out)
+{
+    uint64_t counts[32];
+    size_t n = 0;
+    for (; n < cell_count && n < sizeof counts / sizeof *counts && cells[n].type == BYFL_COUNT; n++)
+        counts[n] = htobe64(cells[n].count);
+    fwrite_unlocked(counts, sizeof *counts, n, out);
+    return n;
+}
+
 static int take_row(void *out, const struct byfl_table *table, struct error *error)
 {
     (void)error;
     if (table->layout == BYFL_ROWS)
         fputc(BYFL_ROW, out);
-    for (size_t i = 0; i < table->cell_count; i++) {
+    for (size_t i = 0; i < table->cell_count;) {
         if (table->layout == BYFL_KEYS)
             put_column(&table->cells[i], out);
-        put_value(&table->cells[i], out);
+        if (table->layout == BYFL_ROWS && table->cells[i].type == BYFL_COUNT)
+            i += put_counts(&table->cells[i], table->cell_count - i, out);
+        else
+            put_value(&table->cells[i++], out);
     }
     return 0;
 }

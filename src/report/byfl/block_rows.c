@@ -23,8 +23,20 @@ static int read_number(const struct block_rows *rows, struct block_cursor *curso
     return result < 0 ? -1 : 0;
 }
 
-static int read_piece(const struct block_rows *rows, struct block_cursor *cursor,
-                      struct byfl_work *work, struct block_row *row, struct error *error)
+static void add_piece(const struct code_index *index, const struct row_piece *piece,
+                      uint64_t amount, uint64_t taken, struct block_row *row)
+{
+    if (row->function == PROFILE_NONE && piece->code.length && piece->code.is_known) {
+        row->function = code_spot_block(index, piece->code.first)->function;
+        row->location = code_index_location(index, piece->code.first);
+    }
+    for (size_t i = 0; i < CLASSIC_COUNT; i++)
+        row->counts.values[i] +=
+            (amount - taken) * piece->once[false].values[i] + taken * piece->once[true].values[i];
+}
+
+static int read_piece(const struct block_rows *rows, struct block_cursor *cursor, bool wants_counts,
+                      struct block_row *row, struct error *error)
 {
     const struct block_process *process = &rows->processes[cursor->process];
     uint64_t number, amount, taken;
@@ -32,14 +44,10 @@ static int read_piece(const struct block_rows *rows, struct block_cursor *cursor
         read_number(rows, cursor, UINT64_MAX, &amount, error) ||
         read_number(rows, cursor, amount, &taken, error))
         return -1;
-    const struct indexed_piece *piece = &rows->pieces.items[process->first_piece + number];
-    if (!work)
-        return 0;
-    if (row->function == PROFILE_NONE && piece->length && piece->is_known) {
-        row->function = code_spot_block(&rows->index, piece->first)->function;
-        row->location = code_index_location(&rows->index, piece->first);
-    }
-    return code_index_add(&rows->index, piece, amount, taken, work) ? 0 : error_no_memory(error);
+    if (wants_counts)
+        add_piece(&rows->index, &rows->pieces.items[process->first_piece + number], amount, taken,
+                  row);
+    return 0;
 }
 
 static const struct block_process *find_process(const struct block_rows *rows,
@@ -71,13 +79,19 @@ int block_rows_next(const struct block_rows *rows, struct block_cursor *cursor, 
                               .function = PROFILE_NONE};
     cursor->blocks_read += row->block_count;
     cursor->first_block += row->block_count;
+    while (count--)
+        if (read_piece(rows, cursor, wants_counts, row, error))
+            return -1;
+    return 0;
+}
+
+static bool count_once(const struct code_index *index, struct row_piece *piece, bool is_taken)
+{
     struct byfl_work work = {0};
-    int result = 0;
-    while (result == 0 && count--)
-        result = read_piece(rows, cursor, wants_counts ? &work : NULL, row, error);
-    row->counts = work.counts;
+    bool has_memory = code_index_add(index, &piece->code, 1, is_taken, &work);
+    piece->once[is_taken] = work.counts;
     byfl_work_free(&work);
-    return result;
+    return has_memory;
 }
 
 static int take_piece(void *context, const void *untyped, struct error *error)
@@ -87,7 +101,10 @@ static int take_piece(void *context, const void *untyped, struct error *error)
     struct block_process *process = &rows->processes[row->process];
     if (process->piece_count++ == 0)
         process->first_piece = rows->pieces.count;
-    return array_push(&rows->pieces, code_index_piece(&rows->index, row->instruction, row->length))
+    struct row_piece piece = {.code =
+                                  code_index_piece(&rows->index, row->instruction, row->length)};
+    return count_once(&rows->index, &piece, false) && count_once(&rows->index, &piece, true) &&
+                   array_push(&rows->pieces, piece)
                ? 0
                : error_no_memory(error);
 }
@@ -126,7 +143,7 @@ static int check_rows(const struct block_rows *rows, struct error *error)
         result = block_rows_next(rows, &cursor, false, &row, error);
     block_cursor_free(&cursor);
     ARRAY_EACH (piece, &rows->pieces)
-        if (result == 0 && !piece->is_known)
+        if (result == 0 && !piece->code.is_known)
             return section_note(rows->content, error,
                                 "For --block-rows: the profile lacks some of the code that ran, "
                                 "and its rows count nothing for that.");

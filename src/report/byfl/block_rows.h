@@ -29,11 +29,17 @@ struct block_cursor {
     struct packed_reader reader;
 };
 
+/* Decoding a piece for each of its rows would take ten times as long as all else. */
+struct row_piece {
+    struct indexed_piece code;
+    struct ir_classic once[2]; /* for an amount of 1, without and with a taken branch */
+};
+
 struct block_rows {
     const struct content *content;
     struct code_index index;
     struct block_process *processes;
-    ARRAY(struct indexed_piece) pieces;
+    ARRAY(struct row_piece) pieces;
     const struct block_tag_row *tags;
     uint64_t row_count;
     bool is_merged;
