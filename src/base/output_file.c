@@ -20,6 +20,7 @@ enum { MOST_LINKS = 40, NEW_FILE_MODE = 0666, COPY_BYTES = 1 << 16 };
 struct output_file {
     char *path;
     bool is_copied_into; /* a device, a FIFO or an open descriptor, which cannot be replaced */
+    bool is_streamed;    /* the stream is the device or FIFO itself */
     int folder;          /* of the file to replace, with links followed */
     char name[NAME_MAX + 1];
     char aside_name[32]; /* empty while the content has no name */
@@ -83,7 +84,7 @@ static bool is_kept_by_sticky_folder(const struct output_file *file, const struc
            user != folder.st_uid && user != existing->st_uid;
 }
 
-static int find_destination(struct output_file *file)
+static int find_destination(struct output_file *file, bool may_stream)
 {
     struct stat existing;
     if (stat(file->path, &existing) != 0)
@@ -95,6 +96,7 @@ static int find_destination(struct output_file *file)
     if (faccessat(AT_FDCWD, file->path, W_OK, AT_EACCESS) != 0)
         return errno;
     file->is_copied_into = !S_ISREG(existing.st_mode);
+    file->is_streamed = may_stream && file->is_copied_into;
     int cause = file->is_copied_into ? 0 : follow_links(file);
     if (!cause && !file->is_copied_into && is_kept_by_sticky_folder(file, &existing))
         return EPERM;
@@ -128,12 +130,17 @@ static int create_aside(struct output_file *file)
                   NEW_FILE_MODE);
 }
 
+static int open_destination(const struct output_file *file)
+{
+    return TEMP_FAILURE_RETRY(open(file->path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC));
+}
+
 static int open_stream(struct output_file *file)
 {
-    int descriptor = create_aside(file);
+    int descriptor = file->is_streamed ? open_destination(file) : create_aside(file);
     if (descriptor < 0)
         return errno;
-    file->stream = fdopen(descriptor, "w+");
+    file->stream = fdopen(descriptor, file->is_streamed ? "w" : "w+");
     if (file->stream)
         return 0;
     close(descriptor);
@@ -145,7 +152,8 @@ static int fail(const char *path, int cause, struct error *error)
     return error_system(error, cause, "cannot write '%s'", path);
 }
 
-int output_file_open(const char *path, struct output_file **opened, struct error *error)
+static int open_file(const char *path, bool may_stream, struct output_file **opened,
+                     struct error *error)
 {
     *opened = NULL;
     struct output_file *file = calloc(1, sizeof *file);
@@ -153,7 +161,7 @@ int output_file_open(const char *path, struct output_file **opened, struct error
         return error_no_memory(error);
     file->folder = AT_FDCWD;
     file->path = strdup(path);
-    int cause = file->path ? find_destination(file) : ENOMEM;
+    int cause = file->path ? find_destination(file, may_stream) : ENOMEM;
     if (!cause)
         cause = open_stream(file);
     if (cause) {
@@ -162,6 +170,16 @@ int output_file_open(const char *path, struct output_file **opened, struct error
     }
     *opened = file;
     return 0;
+}
+
+int output_file_open(const char *path, struct output_file **opened, struct error *error)
+{
+    return open_file(path, false, opened, error);
+}
+
+int output_file_open_streamed(const char *path, struct output_file **opened, struct error *error)
+{
+    return open_file(path, true, opened, error);
 }
 
 int output_file_check(const char *path, struct error *error)
@@ -209,8 +227,7 @@ static int copy_content(int source, int destination)
 
 static int copy_into_place(const struct output_file *file)
 {
-    int destination =
-        TEMP_FAILURE_RETRY(open(file->path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC));
+    int destination = open_destination(file);
     if (destination < 0)
         return errno;
     int cause = copy_content(fileno(file->stream), destination);
@@ -246,7 +263,7 @@ static int rename_into_place(struct output_file *file)
 int output_file_commit(struct output_file *file, struct error *error)
 {
     int cause = flush_stream(file);
-    if (!cause)
+    if (!cause && !file->is_streamed)
         cause = file->is_copied_into ? copy_into_place(file) : rename_into_place(file);
     return cause ? fail(file->path, cause, error) : 0;
 }

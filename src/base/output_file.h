@@ -15,6 +15,9 @@ struct output_file;
 int output_file_check(const char *path, struct error *error);
 
 int output_file_open(const char *path, struct output_file **opened, struct error *error);
+/* For content that may not fit in memory: a device or FIFO gets it as it is written, and so may get
+ * only a part. Waits for a FIFO's reader. Use only the stream. */
+int output_file_open_streamed(const char *path, struct output_file **opened, struct error *error);
 /* Write through one of these two, and close neither. The descriptor is an empty regular file,
  * open for reading and writing. The commit notices a failed write to the stream. */
 FILE *output_file_stream(const struct output_file *file);

@@ -142,9 +142,10 @@ static int write_outputs(const struct byfl_run *run, const char *profile_path,
 int byfl_run_write(const struct byfl_run *run, const char *profile_path, struct error *error)
 {
     struct output_file *text = NULL, *tables = NULL;
-    bool has_failed = (run->text_path[0] && output_file_open(run->text_path, &text, error)) ||
-                      (run->tables_path[0] && output_file_open(run->tables_path, &tables, error)) ||
-                      write_outputs(run, profile_path, text, tables, error);
+    bool has_failed =
+        (run->text_path[0] && output_file_open(run->text_path, &text, error)) ||
+        (run->tables_path[0] && output_file_open_streamed(run->tables_path, &tables, error)) ||
+        write_outputs(run, profile_path, text, tables, error);
     output_file_close(text);
     output_file_close(tables);
     return has_failed ? -1 : 0;

@@ -127,6 +127,22 @@ TEST(another_users_file_in_a_sticky_folder_is_refused)
     assert_refused("file", EPERM);
 }
 
+TEST(a_streamed_fifo_is_not_held_back)
+{
+    assert_int_equal(mkfifo("fifo", 0600), 0);
+    int reader = open("fifo", O_RDONLY | O_NONBLOCK);
+    struct output_file *file;
+    assert_int_equal(output_file_open_streamed("fifo", &file, &error), 0);
+    fputs("early", output_file_stream(file));
+    fflush(output_file_stream(file));
+    char text[16];
+    assert_int_equal(read(reader, text, sizeof text), 5);
+    assert_int_equal(output_file_commit(file, &error), 0);
+    output_file_close(file);
+    assert_int_equal(read(reader, text, sizeof text), 0);
+    close(reader);
+}
+
 TEST(a_fifo_is_written_into)
 {
     assert_int_equal(mkfifo("fifo", 0666), 0);
@@ -192,6 +208,7 @@ int main(void)
         IN_SCRATCH(impossible_paths_are_refused),
         IN_SCRATCH(read_only_places_are_refused),
         IN_SCRATCH(another_users_file_in_a_sticky_folder_is_refused),
+        IN_SCRATCH(a_streamed_fifo_is_not_held_back),
         IN_SCRATCH(a_fifo_is_written_into),
         IN_SCRATCH(a_device_is_written_into),
         IN_SCRATCH(an_open_descriptor_is_appended_to),
