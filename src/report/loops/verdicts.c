@@ -73,10 +73,11 @@ static bool put_time(const struct content *content, const struct shown_loop *loo
         waits ? " (%s from L1)" : "",
         figure_ratio(verdict->cycles_per_iteration * verdict->core_seconds / verdict->seconds)
             .text);
+    struct figure cycles = figure_ratio(verdict->cycles_per_iteration);
     return loops_put_paragraph(
-        content, FACT, out, "Bound: %s. Predicted: %s, %s cycles an iteration%s.",
-        judge_bound_names[verdict->bound], figure_seconds(verdict->seconds).text,
-        figure_ratio(verdict->cycles_per_iteration).text, in_l1.text);
+        content, FACT, out, "Bound: %s. Predicted: %s, %s %s an iteration%s.",
+        judge_bound_names[verdict->bound], figure_seconds(verdict->seconds).text, cycles.text,
+        strcmp(cycles.text, "1") == 0 ? "cycle" : "cycles", in_l1.text);
 }
 
 static struct figure describe_width(const struct judge_evidence *evidence)

@@ -108,8 +108,9 @@ static void advise_on_vectors(const struct judge_subject *subject, struct judge_
         ADVISE(words, "vectorise",
                "It is not vectorised: %s of its flops are scalar. Try -O3 and -march; "
                "-fopt-info-vec-missed (gcc) or -Rpass-missed=loop-vectorize (clang) says what "
-               "stands in the way.",
-               judge_percent(1 - (double)evidence->vector_flops / evidence->flops).text);
+               "stands in the way.%s",
+               judge_percent(1 - (double)evidence->vector_flops / evidence->flops).text,
+               subject->verdict->knows_traffic ? "" : " That helps little if it waits for memory.");
 }
 
 /* Misses that a fully associative cache of the same size would not have. */

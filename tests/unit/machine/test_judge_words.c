@@ -1,4 +1,6 @@
 /* Sentences, and each rule of advice and each caveat with a case for it and one against. */
+#include <string.h>
+
 #include "trial.h"
 
 #define assert_reason(text) (trial_judge(), assert_string_equal(trial.words.reason, text))
@@ -117,6 +119,10 @@ TEST(vectorising)
 {
     start_scalar();
     assert_advice("vectorise");
+    assert_null(strstr(trial.words.advice[0].text, "waits for memory"));
+    trial.evidence.cache_count = 0;
+    assert_advice("vectorise");
+    assert_non_null(strstr(trial.words.advice[0].text, "helps little if it waits for memory."));
     trial.evidence.vector_flops = trial.evidence.flops;
     assert_advice("");
     start_scalar();
