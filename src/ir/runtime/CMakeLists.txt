@@ -5,8 +5,9 @@ set_target_properties(sonde-ir-runtime PROPERTIES OUTPUT_NAME sonde-ir C_VISIBIL
 # Its own frames are no concern of someone who debugs the program.
 target_compile_options(sonde-ir-runtime PRIVATE -g0 -fno-lto)
 # Descriptors make thread-local storage all but free in an executable. Older C libraries lose the
-# vector registers when they first resolve one.
-if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+# vector registers when they first resolve one. The sanitized build is for clang-tidy, which does
+# not know the option.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND NOT SONDE_SANITIZE)
     target_compile_options(sonde-ir-runtime PRIVATE -mtls-dialect=gnu2 -mgeneral-regs-only)
 endif()
 

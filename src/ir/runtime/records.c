@@ -38,7 +38,8 @@ static inline void add_one(uint64_t *counter)
 #endif
 }
 
-void sonde_ir_finish(struct sonde_ir_unit *unit, uint64_t tag, char *record, uint64_t bytes)
+__attribute__((always_inline)) static inline void
+finish_record(struct sonde_ir_unit *unit, uint64_t tag, char *record, uint64_t bytes)
 {
     struct sonde_ir_ring *ring = sonde_ir_thread.ring;
     add_one((uint64_t *)counters_address(unit) + SONDE_IR_TAG_COUNTER(tag));
@@ -51,13 +52,18 @@ void sonde_ir_finish(struct sonde_ir_unit *unit, uint64_t tag, char *record, uin
         sonde_ir_spoilt();
 }
 
+void sonde_ir_finish(struct sonde_ir_unit *unit, uint64_t tag, char *record, uint64_t bytes)
+{
+    finish_record(unit, tag, record, bytes);
+}
+
 typedef uint64_t __attribute__((aligned(4), may_alias)) record_word;
 
 #define RECORD_PARAMETERS                                                                          \
     struct sonde_ir_unit *unit, uint64_t tag, uint64_t a, uint64_t b, uint64_t c, uint64_t d,      \
         unsigned count
 
-static inline void put_words(RECORD_PARAMETERS)
+__attribute__((always_inline)) static inline void put_words(RECORD_PARAMETERS)
 {
     char *record = sonde_ir_thread.ring->cursor;
     record_word *words = (record_word *)(record + SONDE_IR_RECORD_BYTES(0));
@@ -69,7 +75,7 @@ static inline void put_words(RECORD_PARAMETERS)
         words[2] = c;
     if (count > 3)
         words[3] = d;
-    sonde_ir_finish(unit, tag, record, SONDE_IR_RECORD_BYTES(count));
+    finish_record(unit, tag, record, SONDE_IR_RECORD_BYTES(count));
 }
 
 /* Apart, so that the usual way saves no registers. */
