@@ -110,3 +110,6 @@ bool section_put_text(const struct content *content, FILE *out, const char *form
 
 /* Fills in WORK_COLUMNS, in their order. What a trace could not tell is left absent. */
 void row_work(struct row *row, const struct content *content, const uint64_t counts[MAIN_COUNTERS]);
+
+/* Part of the note that a series is only one process's. */
+#define SECTION_ONE_PROCESS_WORDS "what is kept by process is shown for process"

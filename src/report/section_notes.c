@@ -93,7 +93,7 @@ static void on_series(const struct content *content, const struct coverage *cove
             longest_time = analysis->end_time - analysis->start_time;
         }
     }
-    SAY("what is kept by process is shown for process %d (%.100s%s%s); %s", coverage->process,
+    SAY(SECTION_ONE_PROCESS_WORDS " %d (%.100s%s%s); %s", coverage->process,
         basename(process->program), profile->runs.count > 1 ? ", " : "",
         profile->runs.count > 1 ? notes_run_name(profile, process->run).text : "",
         longest == coverage->process

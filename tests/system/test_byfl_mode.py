@@ -291,6 +291,14 @@ def test_markers_and_sanitizers_are_named(work):
             "calls": 1} in work.report()["uninstrumented"]
 
 
+def test_data_structures_of_a_fork_are_summed(work):
+    _, tables = build_and_run(work, PROGRAMS / "byfl" / "forks.c", "-O1", "-bf-data-structs")
+    row = tables.table("Data-structure accesses").where("Mangled variable name", "sum")
+    assert (row["Load operations"], row["Bytes stored"]) == (3, 24)
+    (warning,) = tables.table("Warnings")
+    assert warning["Warning"].startswith("Data structures are summed over the processes")
+
+
 def test_each_thread_has_its_own_tag(work):
     _, tables = build_and_run(work, PROGRAMS / "byfl" / "threads.c", "-O1", "-pthread",
                               "-bf-every-bb", "-bf-cache-model", "-bf-max-set-bits=1")

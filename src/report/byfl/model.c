@@ -117,7 +117,8 @@ static bool add_note(struct byfl_model *model, const char *note)
     return is_added;
 }
 
-/* The notes, after how the program ended if that was not by itself. */
+/* The notes, after how the program ended if that was not by itself. No table here is of just one
+ * process. */
 static bool add_warnings(struct byfl_model *model)
 {
     const struct content *content = model->content;
@@ -131,7 +132,7 @@ static bool add_warnings(struct byfl_model *model)
             return false;
     }
     ARRAY_EACH (note, &content->notes)
-        if (!add_note(model, *note))
+        if (!strstr(*note, SECTION_ONE_PROCESS_WORDS) && !add_note(model, *note))
             return false;
     return true;
 }

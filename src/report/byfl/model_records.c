@@ -123,5 +123,9 @@ int byfl_load_records(struct byfl_model *model, struct error *error)
     if (result == 0 && !model->records.count && !load_objects(model))
         return error_no_memory(error);
     array_sort(&model->records, compare_records);
+    if (result == 0 && section_coverage(model->content, &objects_section)->process_count > 1)
+        return section_note(model->content, error,
+                            "Data structures are summed over the processes, but have the times of "
+                            "one. What a forked child inherits from the heap is unknown there.");
     return result;
 }
