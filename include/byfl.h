@@ -14,8 +14,8 @@ void bf_enable_counting(int on);
 void bf_tag_data_region(void *address, const char *tag);
 
 /* The program may define this. With -bf-every-bb it is called at the end of each basic block, whose
- * counts then also go to the tag that it returns. NULL is no tag. It is called before each call too, so
- * it should have no side effects. */
+ * counts then also go to the tag that it returns. NULL is no tag. It is called before each call
+ * too, so it should have no side effects. */
 const char *bf_categorize_counters(void);
 
 #ifdef __cplusplus
