@@ -10,7 +10,8 @@ SAMPLE = ROOT / "tests" / "samples" / "rules-format-3.sonde"
 
 def test_counts_and_findings_are_read(work):
     report = work.report(profile=SAMPLE)
-    assert (report["level"], report["notes"]) == ("ir", [])
+    (note,) = report["notes"]
+    assert report["level"] == "ir" and "code pages and distances are a model" in note
     for name, expected in RULES.items():
         assert_work(report.function(name), expected)
     assert all(section in report for section in SECTIONS)

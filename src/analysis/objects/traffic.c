@@ -268,6 +268,8 @@ static uint32_t count_lane(struct traffic *traffic, const struct trace_loop *loo
 static void count_loop_misses(struct traffic *traffic, const struct trace_loop *loop,
                               const uint32_t *objects, struct cache_misses misses)
 {
+    if (!misses.count || !loop->lane_count)
+        return;
     struct traffic_misses *of_lanes[LOOP_MAX_LANES];
     for (uint32_t i = 0; i < loop->lane_count; i++) {
         size_t slot = slot_of(traffic, key_of(loop->lanes[i].site, objects[i])) - traffic->pairs;
@@ -299,7 +301,6 @@ bool traffic_take_loop(struct traffic *traffic, const struct trace_loop *loop,
         if ((objects[i] = count_lane(traffic, loop, &loop->lanes[i], 0, loop->iterations)) ==
             NO_OBJECT)
             return false;
-    if (misses.count && loop->lane_count)
-        count_loop_misses(traffic, loop, objects, misses);
+    count_loop_misses(traffic, loop, objects, misses);
     return true;
 }
