@@ -132,6 +132,8 @@ def test_function_as_region(work, functions, name, flops, calls):
     assert report["totals"]["flops"] == 2 * flops
     rows = [row for row in report.rows("functions", module=str(functions))
             if row["symbol"] and "plt" not in row["name"]]
+    if name == "ends_thread":  # its creator may still be on the way to pthread_join
+        rows = [row for row in rows if not row["name"].startswith("run_each")]
     assert {row["name"]: row["calls"] for row in rows} == {key: 2 * calls[key] for key in calls}
 
 
