@@ -171,20 +171,6 @@ int byfl_options_check(const struct byfl_options *options, struct error *error)
     return 0;
 }
 
-int byfl_options_parse(const char *text, struct byfl_options *options, struct error *error)
-{
-    *options = BYFL_DEFAULT_OPTIONS;
-    struct byfl_text copy;
-    if (snprintf(copy.text, sizeof copy.text, "%s", text) >= (int)sizeof copy.text)
-        return error_set(error, "the -bf- options take more than %zu bytes", sizeof copy.text - 1);
-    for (char *rest = copy.text, *word; (word = strsep(&rest, " "));)
-        if (*word && byfl_options_take(options, word, error))
-            return -1;
-    int result = byfl_options_check(options, error);
-    options->include = options->exclude = options->libdir = options->plugin = NULL;
-    return result;
-}
-
 __attribute__((format(printf, 2, 3))) static void add(struct byfl_text *words, const char *format,
                                                       ...)
 {

@@ -64,8 +64,6 @@ struct byfl_text {
 struct byfl_text byfl_options_canonical(const struct byfl_options *options);
 /* To follow "was compiled". It is equal for objects that go together. */
 struct byfl_text byfl_describe_build(bool is_byfl, const struct byfl_options *options);
-/* Reads and checks a canonical text. */
-int byfl_options_parse(const char *text, struct byfl_options *options, struct error *error);
 
 /* The options of Sonde's analyses that fill the tables, such as "--reuse --line-bytes=1". Each word
  * is --NAME or --NAME=VALUE. The text is empty if the counters are enough. */

@@ -16,6 +16,8 @@
 #include <sys/mman.h>
 #include <time.h>
 
+#include "base/clock.h"
+
 static const double SAMPLE_SECONDS = 250e-6;
 
 /* The work between two looks at the time. */
@@ -42,13 +44,6 @@ struct calibrate_team {
     size_t count, started, buffer_bytes;
     struct member *members;
 };
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec + time.tv_nsec * 1e-9;
-}
 
 static double sweep(struct member *member, void (*kernel)(char *, size_t), size_t bytes)
 {
@@ -92,7 +87,7 @@ static void close_sample(struct calibrate_team *team)
     }
     if (work)
         team->best = fmax(team->best, work / (end - team->start));
-    team->start = now();
+    team->start = seconds_now();
 }
 
 /* Waking a thread can take as long as a sample, so they spin. The last to come closes the sample.
@@ -130,7 +125,7 @@ static void take_samples(struct member *member, const struct calibrate_task *tas
         double deadline = team->start + SAMPLE_SECONDS, work = 0, end;
         do
             work += step(member, task);
-        while ((end = now()) < deadline || work < task->least_work);
+        while ((end = seconds_now()) < deadline || work < task->least_work);
         member->work = work;
         member->end = end;
     }

@@ -8,28 +8,23 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+
 #define FIRST_DELAY 1.0
 #define PERIOD 0.25
 #define ERASE_REST "\033[K"
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
-
 struct progress progress_start(void)
 {
     const char *terminal = getenv("TERM");
-    return (struct progress){.started = now(),
+    return (struct progress){.started = seconds_now(),
                              .is_terminal = isatty(STDERR_FILENO) &&
                                             !(terminal && strcmp(terminal, "dumb") == 0)};
 }
 
 double progress_seconds(const struct progress *progress)
 {
-    return now() - progress->started;
+    return seconds_now() - progress->started;
 }
 
 /* A terminal that controls no job of ours has no foreground to speak of. */

@@ -10,6 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "profile/reader.h"
 
 /* Of /proc/PID/stat, from 1. */
@@ -121,13 +122,6 @@ static bool name_claim(const char *path, struct sockaddr_un *address, socklen_t 
         key.name = mixed(key.name, (uint8_t)*name);
     *size = channel_address(&key, address);
     return true;
-}
-
-static double seconds_on(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
 /* Whether the process, or an ancestor, was there when the profile was written, and is in it. */

@@ -9,6 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+
 /* How far apart the signals of one broadcast may arrive. A scheduler sends them one by one. */
 #define BROADCAST_SECONDS 0.05
 enum { CATCH_UP_MILLISECONDS = 20, CATCH_UP_TRIES = 250 };

@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "supervise/kin.h"
 #include "supervise/witness.h"
 

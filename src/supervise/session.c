@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/newer_linux.h"
 #include "profile/writer.h"
 #include "supervise/host.h"

@@ -18,13 +18,6 @@ enum { WATCH_MILLISECONDS = 50 };
 
 static const char name[] = "witness";
 
-double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
 /* `pkill -f` should hit the witness just when it hits the program, so it shows the same command. */
 static void change_title(const struct supervise_options *options)
 {

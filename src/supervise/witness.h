@@ -22,6 +22,3 @@ enum witness_request { WITNESS_WATCH_PROGRAM, WITNESS_REST, WITNESS_CATCH_UP };
  * lives, it kills the program and ends. */
 pid_t witness_start(pid_t program, const struct supervise_options *options, int *socket,
                     struct error *error);
-
-/* A monotonic clock. */
-double seconds_now(void);

@@ -42,12 +42,6 @@ bool ir_walk_next(struct ir_walk *walk)
     return true;
 }
 
-void ir_counts_add_block(const struct tally *tally, int32_t block, struct ir_classic *sum)
-{
-    for (struct ir_walk walk = {.tally = tally, .block = block}; ir_walk_next(&walk);)
-        ir_classic_add(&walk.instruction, walk.runs, sum);
-}
-
 bool ir_counts_starts_basic_block(const struct profile_block *block)
 {
     struct ir_instruction first;

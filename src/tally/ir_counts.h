@@ -50,10 +50,8 @@ struct ir_counts {
 int ir_counts_compute(struct ir_counts *counts, const struct tally *tally, struct error *error);
 void ir_counts_free(struct ir_counts *counts);
 
-/* Adds all that one of the profile's blocks did. A basic block of LLVM's is a block for which
- * ir_counts_starts_basic_block() holds, and those at the following addresses for which it does not.
- * This cannot overflow once ir_counts_compute() has succeeded. */
-void ir_counts_add_block(const struct tally *tally, int32_t block, struct ir_classic *sum);
+/* A basic block of LLVM's is a block for which this holds, and those at the following addresses for
+ * which it does not. */
 bool ir_counts_starts_basic_block(const struct profile_block *block);
 
 /* Goes through a block's instructions. Set the first two members, and the rest to zero. */

@@ -1,11 +1,10 @@
 #include "report/patterns/sequences.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 #include <string.h>
 
+#include "report/formats.h"
 #include "report/places.h"
-#include "report/printable.h"
 
 static int choose_sites(const struct content *content, index_sequences *sequences,
                         struct error *error)
@@ -146,12 +145,8 @@ static char *sequence_name(const struct content *content, const struct shown_sit
 bool put_sequence_name(const struct content *content, const struct shown_site *site, uint64_t count,
                        FILE *out)
 {
-    char *name = sequence_name(content, site, count), *valid = name ? printable_utf8(name) : NULL;
-    json_t *string = json_string_nocheck(valid);
-    bool is_made = string;
-    json_dumpf(string, out, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
-    json_decref(string);
-    free(valid);
+    char *name = sequence_name(content, site, count);
+    bool is_made = name && json_put_text(name, out);
     free(name);
     return is_made;
 }

@@ -1,14 +1,29 @@
+#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/choice.h"
 #include "byfl/options.h"
 #include "start.h"
 
+/* The texts that the options point into are gone afterwards. */
+static int parse_words(const char *text, struct byfl_options *options, struct error *error)
+{
+    *options = BYFL_DEFAULT_OPTIONS;
+    char *copy = strdup(text);
+    int result = 0;
+    for (char *rest = copy, *word; result == 0 && (word = strsep(&rest, " "));)
+        result = *word ? byfl_options_take(options, word, error) : 0;
+    result = result ? result : byfl_options_check(options, error);
+    options->include = options->exclude = options->libdir = options->plugin = NULL;
+    free(copy);
+    return result;
+}
+
 static struct byfl_options parsed(const char *text)
 {
     struct byfl_options options;
     struct error error;
-    if (byfl_options_parse(text, &options, &error))
+    if (parse_words(text, &options, &error))
         fail_msg("%s", error.message);
     return options;
 }
@@ -58,7 +73,7 @@ static void faults_are_named(void **state)
     for (size_t i = 0; i < LENGTH_OF(cases); i++) {
         struct byfl_options options;
         struct error error;
-        assert_int_equal(byfl_options_parse(cases[i][0], &options, &error), -1);
+        assert_int_equal(parse_words(cases[i][0], &options, &error), -1);
         if (!strstr(error.message, cases[i][1]))
             fail_msg("%s", error.message);
     }
